@@ -18,6 +18,10 @@ _BLOCK_BYTES = 16 * 2**20
 _HEAD_BYTES = 2**17
 
 
+class NoPosition(InputError):  # noqa: N818
+    """A sound log of a known format, which holds no position."""
+
+
 @dataclass(frozen=True)
 class Source:
     path: Path
