@@ -18,6 +18,7 @@ Records: TypeAlias = NDArray[np.void]
 
 FIX = np.dtype(
     [
+        ("sample", "i8"),  # the index of the sample that it came from, counted over the whole stream
         ("time_s", "f8"),
         ("arrival_s", "f8"),  # of the sample that released it, which for a doubtful fix is the next one
         ("east_m", "f8"),  # summed along the path, so any place on Earth is flat nearby
@@ -40,6 +41,7 @@ _STATE = np.dtype(
         ("least_step_s", "f8"),
         ("in_degrees", "?"),
         ("latest_s", "f8"),
+        ("samples", "i8"),  # in all chunks so far
         ("released", "i8"),  # fixes written for this chunk
         ("since_gap", "i8"),
         ("holding", "?"),
@@ -62,6 +64,9 @@ _STATE = np.dtype(
     ],
     align=True,
 )
+
+# What becomes of a sample.
+KEPT, NO_POSITION, OUT_OF_ORDER, REPEATED, THINNED, STALE, SPIKE = range(7)
 
 # Slots of the working array: the last four fixes, newest last, then a doubtful sample and the incoming one.
 _LAST, _HELD, _NEW = 3, 4, 5
@@ -86,6 +91,7 @@ class Cleaner:
         self._state["altitude_step_m"], self._state["corner_s"] = math.inf, -math.inf
         self._in_degrees = self._state["in_degrees"]
         self._work = np.zeros(_NEW + 1, FIX)
+        self._verdicts = np.empty(0, np.int8)  # on the last chunk, with SPIKE for all that was not dropped at sight
 
     @property
     def latest_s(self) -> float:
@@ -105,12 +111,22 @@ class Cleaner:
         samples[2] = chunk["latitude" if in_degrees else "north_m"]
         samples[3] = chunk.get("altitude_m", math.nan)
         samples[4] = chunk.get("received_s", math.nan)
-        return fixes[: _clean(self._state, self._work, samples, fixes)]
+        self._verdicts = np.empty(count, np.int8)
+        return fixes[: _clean(self._state, self._work, samples, fixes, self._verdicts)]
 
     def close(self) -> Records:
         """The last fix, if it was waiting for a confirmation that will not come."""
         fixes = np.empty(1, FIX)
         return fixes[: _flush(self._state, self._work, fixes)]
+
+
+def judged(track: Track) -> tuple[Records, NDArray[np.int8]]:
+    """A whole track's fixes, and what became of each sample: `KEPT`, or why it was dropped."""
+    cleaner = Cleaner()
+    fixes, last = cleaner.push(track), cleaner.close()
+    fixes = np.concatenate([fixes, last], dtype=FIX) if len(last) else fixes
+    cleaner._verdicts[fixes["sample"]] = KEPT
+    return fixes, cleaner._verdicts
 
 
 @kernel
@@ -125,18 +141,21 @@ def _flush(states: Record, work: Record, fixes: Records) -> int:
 
 
 @kernel
-def _clean(states: Records, work: Records, samples: Floats, fixes: Records) -> int:
+def _clean(states: Records, work: Records, samples: Floats, fixes: Records, verdicts: NDArray[np.int8]) -> int:
     state: Record = states[0]
     new: Record = work[_NEW]
     state.released = 0
     for index in range(samples.shape[1]):
+        new.sample = state.samples
+        state.samples += 1
         new.time_s, new.altitude_m = samples[0, index], samples[3, index]
         new.given_east, new.given_north = samples[1, index], samples[2, index]
         if not math.isnan(samples[4, index]):
             state.latest_s = samples[4, index]
         elif math.isnan(state.latest_s) or new.time_s > state.latest_s:
             state.latest_s = new.time_s
-        if _is_news(state, work):
+        verdicts[index] = _at_sight(state, work)
+        if verdicts[index] == SPIKE:
             if state.holding:
                 _settle_held(state, work, fixes)
             _admit(state, work, fixes)
@@ -144,18 +163,22 @@ def _clean(states: Records, work: Records, samples: Floats, fixes: Records) -> i
 
 
 @kernel
-def _is_news(state: Record, work: Record) -> bool:
+def _at_sight(state: Record, work: Record) -> int:
+    """Why the incoming sample is no news. One that is counts as a spike until it is released."""
     new = work[_NEW]
     if not math.isfinite(new.time_s + new.given_east + new.given_north):
-        return False
+        return NO_POSITION
     if state.in_degrees and abs(new.given_north) > 90.0:
-        return False
+        return NO_POSITION
     if state.since_gap == 0:
-        return True
+        return SPIKE
     held_is_latest = state.holding and work[_HELD].time_s <= new.time_s
     last = work[_HELD if held_is_latest else _LAST]
-    stale = new.given_east == last.given_east and new.given_north == last.given_north
-    return bool(new.time_s - last.time_s >= state.least_step_s and not stale)
+    if new.time_s <= last.time_s:
+        return REPEATED if new.time_s == last.time_s else OUT_OF_ORDER
+    if new.given_east == last.given_east and new.given_north == last.given_north:
+        return STALE
+    return THINNED if new.time_s - last.time_s < state.least_step_s else SPIKE
 
 
 @kernel

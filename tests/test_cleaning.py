@@ -104,3 +104,12 @@ def test_any_numbers_give_ordered_fixes_in_any_chunks(rows, cut):
     assert np.isfinite(whole["east_m"]).all()
     for name in whole.dtype.names:
         np.testing.assert_array_equal(np.concatenate([part[name] for part in parts]), whole[name])
+
+
+def test_a_fix_knows_its_sample_across_chunks():
+    track, cleaner = cruise(step_s=0.5), Cleaner()
+    track["north_m"][100] = 500.0
+    parts = [cleaner.push({name: column[part] for name, column in track.items()}) for part in np.s_[:101, 101:]]
+    fixes = np.concatenate(parts)
+    assert 100 not in fixes["sample"]
+    assert track["time_s"][fixes["sample"]].tolist() == fixes["time_s"].tolist()

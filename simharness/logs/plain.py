@@ -53,6 +53,10 @@ def read(source: Source) -> dict[str, Track]:
     }
 
 
+def describe(source: Source) -> dict[str, bool]:
+    return {"own_flights": True}
+
+
 def _likeness(names: Collection[str]) -> int:
     """How much a line looks like the header. One near name is not enough: a title may have that."""
     near = sum(any(name.startswith(stem) for name in names) for stem in _STEMS.values())

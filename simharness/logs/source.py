@@ -2,12 +2,12 @@
 
 import gzip
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from io import BufferedReader, BytesIO
 from pathlib import Path
+from typing import TypeVar
 
-from recognizers.contract import Track
 from simharness.errors import InputError
 
 MAX_BYTES = 4 * 2**30
@@ -16,6 +16,8 @@ MAX_EXPANSION = 250
 _GZIP_MAGIC = b"\x1f\x8b"
 _BLOCK_BYTES = 16 * 2**20
 _HEAD_BYTES = 2**17
+
+Flight = TypeVar("Flight")
 
 
 class NoPosition(InputError):  # noqa: N818
@@ -26,6 +28,7 @@ class NoPosition(InputError):  # noqa: N818
 class Source:
     path: Path
     data: bytes
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # the user's names for a table's columns
 
     @property
     def stem(self) -> str:
@@ -38,14 +41,14 @@ class Source:
         return self.data.lstrip(b"\0")[:_HEAD_BYTES].decode("utf-8-sig", errors="replace")
 
 
-def numbered(stem: str, flights: Sequence[Track]) -> dict[str, Track]:
+def numbered(stem: str, flights: Sequence[Flight]) -> dict[str, Flight]:
     """Names for flights that have none of their own."""
     if len(flights) == 1:
         return {stem: flights[0]}
     return {f"{stem}-{number}": flight for number, flight in enumerate(flights, 1)}
 
 
-def load(path: Path) -> Source:
+def load(path: Path, columns: Mapping[str, str] | None = None) -> Source:
     try:
         _check_size(path, path.stat().st_size)
         with path.open("rb") as file:
@@ -56,7 +59,7 @@ def load(path: Path) -> Source:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if not data.lstrip(b"\0 \t\r\n\xef\xbb\xbf"):
         raise InputError(f"{path} is empty. Export or copy it again.")
-    return Source(path, data)
+    return Source(path, data, columns or {})
 
 
 def _unpack(path: Path, file: BufferedReader) -> bytes:
