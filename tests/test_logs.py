@@ -3,7 +3,7 @@ import gzip
 import io
 import random
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_equal
 from paths import Leg, telemetry, turn
 
 from simharness.errors import InputError
-from simharness.logs import read_log
+from simharness.logs import NoPosition, read_log
 
 FOOT_M, KNOT_MPS = 0.3048, 1852 / 3600
 PLAIN = """flight,time_s,latitude,longitude,altitude_m
@@ -129,10 +129,9 @@ def test_notes_of_several_lines_do_not_split_rows_anywhere_in_a_large_table(read
 MISTAKES = {
     "bare altitude": (
         PLAIN.replace("altitude_m", "altitude"),
-        "line 1.*'altitude' is in metres, rename it to altitude_m",
+        "line 1.*--column altitude=altitude_m or --column altitude=altitude_ft",
     ),
-    "feet": (PLAIN.replace("altitude_m", "Altitude (ft)"), "'altitude_ft' is in metres.*if not, convert"),
-    "misspelt": (PLAIN.replace("longitude", "lnogitude"), "'lnogitude'.*rename it to longitude"),
+    "misspelt": (PLAIN.replace("longitude", "lnogitude"), "--column lnogitude=longitude"),
     "missing": ("time_s,longitude,altitude_m\n0,1,2\n", r"There is no column latitude\. "),
     "twice": (PLAIN.replace("flight", "Latitude"), "two columns are called latitude"),
     "latitude": (PLAIN.replace("51.51", "151.51"), "line 4: latitude is '151.51', outside -90 to 90.*swapped"),
@@ -142,7 +141,7 @@ MISTAKES = {
     ),
     "text in a channel": ("time_s,east_m,north_m,altitude_m,roll_deg\n0,0,0,0,#REF!\n", "line 2: roll_deg is '#REF!'"),
     "infinity": (PLAIN.replace("800.0", "inf"), "line 3: altitude_m is 'inf'"),
-    "milliseconds": (PLAIN.replace("13.0", "1700000000000"), "line 6: time_s.*divide it by 1000"),
+    "milliseconds": (PLAIN.replace("13.0", "1700000000000"), "line 6: time_s.*--column time_s=time_ms"),
     "comma of two meanings": (
         PLAIN.replace("800.0", '"1,800"'),
         "line 3: altitude_m is '1,800'.*decimals or thousands",
@@ -228,7 +227,9 @@ def garmin(layout="G1000", flown=FLOWN, stamps_s=None, clock="%Y-%m-%d %H:%M:%S"
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_garmin_log_gives_the_flight_in_si_units(read, layout):
+    """The G5's headers are the subject of https://github.com/ericberman/MyFlightbookWeb/issues/187."""
     track = read(garmin(layout), "log_240131.csv")["log_240131"]
+    assert_equal(track["utc_s"], datetime(2024, 1, 31, 23, 59, tzinfo=UTC).timestamp() + FLOWN["time_s"])
     for name in ("time_s", "altitude_m", "roll_deg", "pitch_deg", "heading_deg", "airspeed_mps", "climb_mps"):
         assert_allclose(track[name], FLOWN[name], atol=0.01, err_msg=name)
     assert_allclose(track["longitude"], FLOWN["longitude"], atol=1e-7, rtol=0)
@@ -272,7 +273,9 @@ JITTERED_S = FLOWN["time_s"] + np.isin(FLOWN["time_s"], [5, 9, 10, 11, 40, *rang
     "stamps_s", [JITTERED_S, FLOWN["time_s"] - 4 * (FLOWN["time_s"] > 30)], ids=["jitter", "set back"]
 )
 def test_steady_rows_get_steady_times(read, stamps_s):
-    assert_equal(read(garmin(stamps_s=stamps_s)), read(garmin()))
+    track, steady = read(garmin(stamps_s=stamps_s))["log"], read(garmin())["log"]
+    assert_equal(track.pop("utc_s") - steady.pop("utc_s"), np.median(stamps_s - FLOWN["time_s"]))
+    assert_equal(track, steady)
 
 
 def test_missing_rows_stay_missing(read):
@@ -304,7 +307,6 @@ def test_damage_on_the_card_costs_only_the_damaged_values(read):
 
 GARMIN_MISTAKES = {
     "no seconds": (lambda: garmin(clock="%Y-%m-%d %H:%M"), "line 4: lcl_time is '23:59'.*hh:mm:ss"),
-    "no fix": (lambda: garmin(changed=lambda row: {"Latitude": ""}), "never had a fix"),
     "no column": (lambda: garmin().replace(" Longitude", " Other"), "line 3: .*no column Longitude"),
     "date": (
         lambda: garmin(changed=lambda row: {"Lcl Date": "####"} if row == 7 else {}),
@@ -318,6 +320,11 @@ def test_an_unusable_garmin_log_says_why(read, mistake):
     text, message = GARMIN_MISTAKES[mistake]
     with pytest.raises(InputError, match=message):
         read(text())
+
+
+def test_a_garmin_log_with_no_fix_has_no_position(read):
+    with pytest.raises(NoPosition, match="never had a fix"):
+        read(garmin(changed=lambda row: {"Latitude": ""}))
 
 
 @settings(max_examples=300)

@@ -1,20 +1,23 @@
 """Flight logs from other people's devices and programs, read into tracks."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from recognizers.contract import Track
-from simharness.errors import InputError
-from simharness.logs import cfclient, garmin, nanobench, plain, usd, xplane
-from simharness.logs.log import Log, LogFlight
+from recognizers.thresholds import KINDS, QUADROTOR
+from simharness.errors import InputError, suggestion
+from simharness.logs import cfclient, garmin, nanobench, parquet, plain, usd, xplane
+from simharness.logs.columns import checked_mapping
+from simharness.logs.log import Log, LogFlight, Reading
 from simharness.logs.source import NoPosition, Source, load
 
 __all__ = ["READERS", "Log", "LogFlight", "NoPosition", "Reader", "open_log", "read_log"]
 
 
 class Reader(Protocol):
-    """A module that reads one format."""
+    """A module that reads one format. It may also have `describe(source)`, for the further fields of a `Reading`."""
 
     FORMAT: str
 
@@ -24,7 +27,7 @@ class Reader(Protocol):
 
 
 # The first to recognize a file reads it, so the least particular comes last.
-READERS: tuple[Reader, ...] = (usd, xplane, garmin, cfclient, nanobench, plain)
+READERS: tuple[Reader, ...] = (parquet, usd, xplane, garmin, cfclient, nanobench, plain)
 
 
 def read_log(path: str | Path, columns: Mapping[str, str] | None = None) -> dict[str, Track]:
@@ -32,23 +35,28 @@ def read_log(path: str | Path, columns: Mapping[str, str] | None = None) -> dict
 
     `columns` says what a table's columns hold, as in {"altitude": "altitude_ft"}. A folder is read as cfclient's.
     """
-    return _read(Path(path), columns)[1]
+    return _read(Path(path), columns).tracks
 
 
 def open_log(path: str | Path, columns: Mapping[str, str] | None = None, kind: str | None = None) -> Log:
     """A log's flights, cleaned. `kind` is the kind of vehicle, and overrules what the log says."""
     from simharness.logs.cleaning import cleaned_log  # loads numba
 
-    format_name, tracks, facts = _read(Path(path), columns)
-    return cleaned_log(Path(path), format_name, tracks, facts | ({"kind": kind} if kind else {}))
+    if kind is not None and kind not in KINDS:
+        raise InputError(f"'{kind}' is not a kind of vehicle. {suggestion(kind, KINDS)}")
+    reading = _read(Path(path), columns)
+    return cleaned_log(Path(path), replace(reading, kind=kind or reading.kind))
 
 
-def _read(path: Path, columns: Mapping[str, str] | None) -> tuple[str, dict[str, Track], dict[str, Any]]:
+def _read(path: Path, columns: Mapping[str, str] | None) -> Reading:
+    mapping = checked_mapping(columns or {})
     if path.is_dir():
-        return cfclient.FORMAT, cfclient.read_folder(path), {"kind": "quadrotor"}
-    source = load(path, columns)
-    for reader in READERS:
+        return Reading(cfclient.read_folder(path), [], cfclient.FORMAT, kind=QUADROTOR)
+    source = load(path, mapping)
+    for reader in (plain,) if plain.is_mapped(source) else READERS:
         if reader.recognizes(source):
-            return reader.FORMAT, reader.read(source), dict(getattr(reader, "describe", lambda _: {})(source))
+            tracks = reader.read(source)
+            facts = reader.describe(source) if hasattr(reader, "describe") else {}
+            return Reading(tracks, source.notes, **{"format": reader.FORMAT, **facts})
     formats = "; ".join(reader.FORMAT for reader in READERS)
     raise InputError(f"{path} is not in a format that can be read. These are, as UTF-8 text or gzipped: {formats}.")

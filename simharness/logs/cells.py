@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from recognizers.contract import Floats
 from simharness.logs.table import Table
 
-_MISSING = r"^(?i:|nan|na|n/a|#n/a|null|none|-+)$|\x{fffd}"
+MISSING = r"^(?i:|nan|na|n/a|#n/a|null|none|-+)$|\x{fffd}"
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
 _MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 _MOST_SECONDS = 1e11  # Unix time passed this in 1973 if counted in milliseconds
@@ -25,7 +25,7 @@ def numbers(table: Table, names: Sequence[str], optional: Collection[str] = ()) 
     untidy: dict[str, pa.ChunkedArray] = {}
     for name in names:
         with suppress(pa.ArrowInvalid):
-            values[name] = _floats(table.cells[name])
+            values[name] = floats(table.cells[name])
             continue
         text = _tidied(table.cells[name])
         row = _first(pc.invert(pc.match_substring_regex(text, _NUMBER)))
@@ -35,7 +35,7 @@ def numbers(table: Table, names: Sequence[str], optional: Collection[str] = ()) 
             advice = "Write it without a unit or a mark between thousands, or leave the cell empty."
             raise table.fault(name, row, f"which is not a number. {advice}")
     _check_decimal_commas(table, untidy, [name for name in (*values, *untidy) if name not in optional])
-    values |= {name: _floats(pc.replace_substring(text, ",", ".")) for name, text in untidy.items()}
+    values |= {name: floats(pc.replace_substring(text, ",", ".")) for name, text in untidy.items()}
     for name, column in values.items():
         if name not in optional:
             refuse(table, name, np.isinf(column), "which is not a finite number. Correct it or leave the cell empty.")
@@ -44,8 +44,13 @@ def numbers(table: Table, names: Sequence[str], optional: Collection[str] = ()) 
 
 def categories(table: Table, name: str) -> tuple[list[str], NDArray[np.int32]]:
     """A column's distinct texts in order of appearance, and which of them each row has."""
-    chunks = pc.dictionary_encode(table.cells[name], null_encoding="encode").chunks
-    texts = [unicodedata.normalize("NFC", (text or "").strip()) for text in chunks[-1].dictionary.to_pylist()]
+    return coded(table.cells[name])
+
+
+def coded(cells: pa.ChunkedArray | pa.Array) -> tuple[list[str], NDArray[np.int32]]:
+    chunks = _chunks(pc.dictionary_encode(cells, null_encoding="encode"))
+    dictionary = pc.cast(chunks[-1].dictionary, pa.string())
+    texts = [unicodedata.normalize("NFC", (text or "").strip()) for text in dictionary.to_pylist()]
     distinct: dict[str, int] = {}
     merged = np.array([distinct.setdefault(text, len(distinct)) for text in texts], dtype=np.int32)
     codes = _joined([chunk.indices for chunk in chunks])
@@ -58,19 +63,25 @@ def refuse(table: Table, name: str, wrong: NDArray[np.bool_], problem: str) -> N
         raise table.fault(name, int(wrong.argmax()), problem)
 
 
-def check_seconds(table: Table, name: str, time_s: Floats) -> None:
-    advice = "If it counts milliseconds, divide it by 1000."
+def check_seconds(table: Table, name: str, time_s: Floats, remedy: str = "divide it by 1000") -> None:
+    advice = f"If it counts milliseconds, {remedy}."
     refuse(table, name, time_s > _MOST_SECONDS, f"which is too large for seconds. {advice}")
 
 
-def check_degrees(table: Table, latitude: Floats, longitude: Floats) -> None:
-    advice = "Give decimal degrees, and check that latitude and longitude are not swapped."
-    refuse(table, "latitude", (latitude < -90) | (latitude > 90), f"outside -90 to 90. {advice}")
-    refuse(table, "longitude", (longitude < -180) | (longitude > 360), f"outside -180 to 360. {advice}")
+def check_degrees(
+    table: Table, latitude: Floats, longitude: Floats, names: tuple[str, str] = ("latitude", "longitude")
+) -> None:
+    advice = "Give decimal degrees. Check that no decimal mark was lost, and that the two columns are not swapped."
+    refuse(table, names[0], (latitude < -90) | (latitude > 90), f"outside -90 to 90. {advice}")
+    refuse(table, names[1], (longitude < -180) | (longitude > 360), f"outside -180 to 360. {advice}")
 
 
-def _floats(cells: pa.ChunkedArray) -> Floats:
-    return _joined(pc.cast(cells, pa.float64()).chunks)
+def floats(cells: pa.ChunkedArray | pa.Array) -> Floats:
+    return _joined(_chunks(pc.cast(cells, pa.float64(), safe=False)))
+
+
+def _chunks(cells: pa.ChunkedArray | pa.Array) -> list[pa.Array]:
+    return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
 def _joined(chunks: Sequence[pa.Array]) -> NDArray[Any]:
@@ -82,7 +93,7 @@ def _joined(chunks: Sequence[pa.Array]) -> NDArray[Any]:
 
 def _tidied(text: pa.ChunkedArray) -> pa.ChunkedArray:
     text = pc.replace_substring(pc.utf8_trim(text, ' \t\xa0"'), "\N{MINUS SIGN}", "-")
-    return pc.if_else(pc.match_substring_regex(text, _MISSING), None, text)
+    return pc.if_else(pc.match_substring_regex(text, MISSING), None, text)
 
 
 def _first(mask: pa.ChunkedArray) -> int | None:
@@ -103,5 +114,5 @@ def _check_decimal_commas(table: Table, untidy: dict[str, pa.ChunkedArray], need
     ):
         raise table.fault(*first, f"where the comma could mark decimals or thousands. {advice}")
     for name in needed:
-        if (row := _first(pc.match_substring(table.cells[name], "."))) is not None:
+        if (row := _first(pc.match_substring(pc.cast(table.cells[name], pa.string()), "."))) is not None:
             raise table.fault(name, row, f"but other numbers have a decimal comma. {advice}")

@@ -14,7 +14,7 @@ from recognizers.contract import Floats, Track
 from simharness.errors import InputError
 from simharness.logs.cells import numbers
 from simharness.logs.cfclient_sessions import WRAP_S, Stretch, sessions
-from simharness.logs.crazyflie import POSITION_COLUMNS, Block, no_position, track_of
+from simharness.logs.crazyflie import FACTS, POSITION_COLUMNS, Block, no_position, track_of
 from simharness.logs.source import Source, load, numbered
 from simharness.logs.table import Header, Table, find_header, has_rows, read_table, written_names
 
@@ -39,6 +39,10 @@ def read(source: Source) -> dict[str, Track]:
         raise InputError(f"{source.path} has no rows of data under its header. In cfclient, start the log block too.")
     flights = _flights(source.path, stretches)
     return numbered(source.stem, [track for _, track in flights])
+
+
+def describe(source: Source) -> dict[str, str | bool]:
+    return FACTS
 
 
 def read_folder(folder: Path) -> dict[str, Track]:

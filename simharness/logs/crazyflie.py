@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizers.contract import Floats, Track
-from simharness.errors import InputError
+from recognizers.thresholds import QUADROTOR
+from simharness.logs.source import NoPosition
 from simharness.logs.table import column_name
 
 
@@ -52,6 +53,8 @@ _ANGLE_GROUPS = ("stateEstimate", "stabilizer")
 _QUATERNIONS = (_names("stateEstimate", "qx qy qz qw"), _names("kalman", "q1 q2 q3 q0"))
 _PACKED_QUATERNION = "stateEstimateZ.quat"
 _MOST_PERIODS_BRIDGED = 5
+FACTS: dict[str, str | bool] = {"kind": QUADROTOR, "multirotor": True}
+
 _MOST_NAMES_LISTED = 12
 
 POSITION_COLUMNS = frozenset(column_name(name) for names in _POSITIONS for name in names)
@@ -73,14 +76,14 @@ def track_of(blocks: Sequence[Block]) -> Track | None:
     return {"time_s": time_s - time_s[0], **track}
 
 
-def no_position(path: Path, blocks: Sequence[Block], remedy: str) -> InputError:
+def no_position(path: Path, blocks: Sequence[Block], remedy: str) -> NoPosition:
     """`remedy` has {} where the variables to log go."""
     names = list(dict.fromkeys(name for block in blocks for name in block.values))
     more = len(names) - _MOST_NAMES_LISTED
     listed = ", ".join(names[:_MOST_NAMES_LISTED]) + (f" and {more} more" if more > 0 else "")
     unset = " Its position is always 0, as without a positioning system."
     best, *others = _POSITIONS
-    return InputError(
+    return NoPosition(
         f"{path} has no position, so no maneuver can be recognized in it. It holds "
         f"{sum(len(block.time_s) for block in blocks):,} samples of {listed or 'no variable'}."
         f"{unset if any(_all_of(blocks, names) for names in _POSITIONS) else ''} "

@@ -7,8 +7,9 @@ import numpy as np
 from recognizers.contract import Floats, Track
 from simharness.errors import InputError
 from simharness.logs.cells import check_degrees, numbers
-from simharness.logs.garmin_clock import CLOCK_COLUMNS, fitted_times, stamps_s
-from simharness.logs.source import Source
+from simharness.logs.garmin_clock import CLOCK_COLUMNS, fitted_times, read_stamps
+from simharness.logs.rounding import lost_from_degrees
+from simharness.logs.source import NoPosition, Source
 from simharness.logs.table import Header, find_header, read_table
 
 FORMAT = "Garmin G1000, G3X and G5 CSV"
@@ -48,14 +49,24 @@ def read(source: Source) -> dict[str, Track]:
     track = _channels(columns, "utc_time" in header.names)
     # Before the first fix the clock is the unit's own, and may be seconds or years out.
     fixed = np.hypot(columns["latitude"], columns["longitude"]) > 0
-    stamps = stamps_s(table, fixed)
-    rows = np.flatnonzero(np.isfinite(stamps))
+    stamps = read_stamps(table, fixed)
+    rows = np.flatnonzero(np.isfinite(stamps.seconds))
     if not len(rows):
-        raise InputError(f"{source.path} has no row with a time and a position: the GPS never had a fix.")
+        raise NoPosition(
+            f"{source.path} has no position: the GPS never had a fix. It holds {len(fixed):,} rows of instruments."
+        )
     if "altitude_m" not in track:
         raise InputError(f"{source.path} has no values in AltMSL, AltGPS, AltInd or AltB. Use the log from the card.")
-    order, time_s = fitted_times(stamps[rows], {name: values[rows] for name, values in track.items()})
-    return {source.stem: {"time_s": time_s, **{name: values[rows[order]] for name, values in track.items()}}}
+    order, time_s = fitted_times(stamps.seconds[rows], {name: values[rows] for name, values in track.items()})
+    rows = rows[order]
+    if lost := lost_from_degrees(time_s, track["latitude"][rows], track["longitude"][rows]):
+        raise table.fault("latitude", int(rows[0]), lost)
+    track = {"time_s": time_s, **{name: values[rows] for name, values in track.items()}}
+    if stamps.dated:
+        track["utc_s"] = time_s + np.median(stamps.seconds[rows] - time_s)
+    elif stamps.doubt:
+        source.notes.append(f"{stamps.doubt} To have UTC, use the log from the card.")
+    return {source.stem: track}
 
 
 def _likeness(names: Collection[str]) -> int:

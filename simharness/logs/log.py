@@ -1,9 +1,20 @@
-"""A log once it has been cleaned and cut into flights."""
+"""A log as it was read, and once it has been cleaned and cut into flights."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from recognizers.contract import Track
+
+
+@dataclass(frozen=True)
+class Reading:
+    tracks: dict[str, Track]
+    notes: list[str]
+    format: str
+    kind: str | None = None
+    multirotor: bool = False
+    simulated: bool = False
+    own_flights: bool = False  # the log's flights and times are to be kept as they are
 
 
 @dataclass(frozen=True)

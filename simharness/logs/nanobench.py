@@ -7,8 +7,8 @@ import numpy as np
 from recognizers.contract import Track
 from simharness.errors import InputError
 from simharness.logs.cells import check_seconds, numbers
-from simharness.logs.crazyflie import Block, track_of
-from simharness.logs.source import Source
+from simharness.logs.crazyflie import FACTS, Block, track_of
+from simharness.logs.source import NoPosition, Source
 from simharness.logs.table import find_header, read_table
 
 FORMAT = "NanoBench's CSV with the columns t, px, py and pz"
@@ -40,7 +40,11 @@ def read(source: Source) -> dict[str, Track]:
     timed = ~np.isnan(columns["t"])
     if track := track_of([Block(columns["t"][timed], {_VARIABLES[name]: columns[name][timed] for name in names})]):
         return {source.stem: track}
-    raise InputError(f"{source.path} has no row with a time in t and a position in px, py and pz. Export it again.")
+    raise NoPosition(f"{source.path} has no row with a time in t and a position in px, py and pz. Export it again.")
+
+
+def describe(source: Source) -> dict[str, str | bool]:
+    return FACTS
 
 
 def _likeness(names: Collection[str]) -> int:

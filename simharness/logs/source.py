@@ -29,6 +29,7 @@ class Source:
     path: Path
     data: bytes
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # the user's names for a table's columns
+    notes: list[str] = field(default_factory=list, compare=False)  # what a reader wants the user to know
 
     @property
     def stem(self) -> str:

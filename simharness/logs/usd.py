@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from recognizers.contract import Track
 from simharness.errors import InputError
-from simharness.logs.crazyflie import Block, no_position, track_of
+from simharness.logs.crazyflie import FACTS, Block, no_position, track_of
 from simharness.logs.source import Source
 
 FORMAT = "the Crazyflie uSD deck's binary log"
@@ -40,6 +40,10 @@ def read(source: Source) -> dict[str, Track]:
     if track := track_of(blocks):
         return {source.stem: track}
     raise no_position(source.path, blocks, _REMEDY)
+
+
+def describe(source: Source) -> dict[str, str | bool]:
+    return FACTS
 
 
 def events(source: Source) -> dict[str, Block]:
