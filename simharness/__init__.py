@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from simharness.jobs.doctoring import doctor as doctor
     from simharness.jobs.evaluation import evaluate as evaluate
     from simharness.jobs.generation import generate as generate
+    from simharness.jobs.importing import import_logs as import_logs
     from simharness.jobs.importing import import_videos as import_videos
     from simharness.jobs.listing import catalogue as catalogue
     from simharness.jobs.recognizing import recognize as recognize
@@ -39,6 +40,7 @@ _HOMES = {
     "fly": "jobs.running",
     "evaluate": "jobs.evaluation",
     "export": "exports",
+    "import_logs": "jobs.importing",
     "import_videos": "jobs.importing",
     "write_card": "jobs.card",
     "generate": "jobs.generation",

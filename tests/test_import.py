@@ -161,10 +161,10 @@ def test_a_recording_is_replaced_only_when_asked_and_never_by_nothing(tmp_path):
     assert simharness.import_videos(source, out=tmp_path / "other").ignored == [str(out)]
 
 
-def test_a_flight_log_is_told_where_to_go(tmp_path):
+def test_a_flight_log_given_as_a_video_is_told_where_to_go(tmp_path):
     (tmp_path / "log.csv").write_text("time_s,latitude,longitude,altitude_m\n0,1,2,3\n", encoding="utf-8")
     for source in (tmp_path / "log.csv", tmp_path):
-        with pytest.raises(InputError, match=r"flight log cannot be yet.*simharness recognize"):
+        with pytest.raises(InputError, match=r"Flight logs are imported apart.*import_logs"):
             simharness.import_videos(source, out=tmp_path / "out")
 
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import simharness
-from simharness.cli import evaluating, exchange, footage, generating, printing, reviewing, rigs, splitting
+from simharness.cli import evaluating, exchange, footage, generating, printing, recognizing, reviewing, rigs, splitting
 from simharness.cli.answering import answer, working
 from simharness.cli.options import (
     Address,
@@ -106,24 +106,7 @@ def run(
     raise typer.Exit(0 if result.passed else 1)
 
 
-@app.command()
-def recognize(
-    source: Annotated[Path, typer.Argument(help="A flight log, a video or a recording.")],
-    recognizer: Recognizer = None,
-    live: Annotated[bool, typer.Option("--live", help="Without hindsight, as it would have been announced.")] = False,
-    vehicle: Annotated[str | None, typer.Option(help="A vehicle or a kind; by default inferred.")] = None,
-    report: Annotated[Path | None, typer.Option(help="Write an HTML report to this file.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Name the maneuvers in a log, a video or a recording."""
-    with working(as_json), printing.progress_bar("Recognizing") as progress:
-        found = simharness.recognize(
-            source, recognizer=recognizer, live=live, vehicle=vehicle, report=report, progress=progress
-        )
-    if as_json:
-        answer(vars(found) | {"segments": [segment._asdict() for segment in found.segments]})
-    else:
-        answer(printing.recognition_summary(found, report))
+app.command()(recognizing.recognize)
 
 
 @app.command()

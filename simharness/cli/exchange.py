@@ -1,8 +1,9 @@
 """The commands that bring data in from other programs, and take it out to them."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,12 +11,11 @@ import simharness
 from simharness.cli import printing
 from simharness.cli.answering import answer, working
 from simharness.cli.options import Json, Workers
+from simharness.cli.recognizing import Columns, Vehicle, column_mapping, end_with_errors
 
 if TYPE_CHECKING:
     from simharness.exports import Export
-    from simharness.jobs.importing import Import
-
-_MOST_LISTED = 20
+    from simharness.jobs.importing import Import, LogImport
 
 
 def export(
@@ -46,21 +46,29 @@ def export(
 
 
 def import_(
-    sources: Annotated[list[Path], typer.Argument(help="Videos, or folders of them with a folder for each class.")],
+    sources: Annotated[list[Path], typer.Argument(help="Flight logs or videos, or folders of them.")],
     out: Annotated[str, typer.Option(help="The recording's folder.")],
     labels: Annotated[
-        Path | None, typer.Option(help="A CSV file with the columns file and label, and optionally start and end.")
+        Path | None, typer.Option(help="A CSV file with the columns flight (or file), label, start and end.")
     ] = None,
+    column: Columns = None,
+    vehicle: Vehicle = None,
     workers: Workers = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a recording in that folder.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Make a recording of existing videos, labelled by their folders or by a file."""
+    """Make a recording of existing logs or videos, with your own labels."""
     with working(as_json), printing.progress_bar("Importing") as progress:
-        made = simharness.import_videos(
-            *sources, out=out, labels=labels, workers=workers, overwrite=overwrite, progress=progress
-        )
-    answer(vars(made) if as_json else _import_summary(made))
+        from simharness.jobs.importing import Import, are_videos
+
+        options: dict[str, Any] = {"labels": labels, "workers": workers, "overwrite": overwrite, "progress": progress}
+        made: Import | LogImport
+        if column or vehicle or not are_videos(sources):
+            made = simharness.import_logs(*sources, out=out, columns=column_mapping(column), vehicle=vehicle, **options)
+        else:
+            made = simharness.import_videos(*sources, out=out, **options)
+    answer(asdict(made) if as_json else _video_summary(made) if isinstance(made, Import) else _log_summary(made))
+    end_with_errors([] if isinstance(made, Import) else made.files)
 
 
 def _counted(title: str, counts: Mapping[str, int]) -> list[str]:
@@ -77,23 +85,38 @@ def _export_summary(made: "Export") -> str:
     return "\n".join(lines)
 
 
-def _import_summary(made: "Import") -> str:
+def _video_summary(made: "Import") -> str:
+    listings = {
+        "DAMAGED, and left out": made.damaged,
+        "Labels past the end of their video": made.overruns,
+        "In no part of the split": made.outside_the_split,
+        "Not videos, and left out": made.ignored,
+    }
+    return _import_summary(made, "video", listings)
+
+
+def _log_summary(made: "LogImport") -> str:
+    listings = {
+        "Labels that do not fit their flight": made.overruns,
+        "Cleaned": [f"{file.path}: {told}" for file in made.files if (told := " ".join(file.sentences()))],
+        "Without a flight": [file.no_flight for file in made.files if file.no_flight],
+        "Not logs, and left out": made.ignored,
+    }
+    return _import_summary(made, "flight", listings)
+
+
+def _import_summary(made: "Import | LogImport", noun: str, listings: Mapping[str, list[str]]) -> str:
     lines = [
-        f"{made.flights} video(s), {made.duration_s / 60:.1f} minutes, in {made.recording}",
+        f"{made.flights} {noun}(s), {made.duration_s / 60:.1f} minutes, in {made.recording}",
         *_counted("Labels", made.labels),
         *(f"  '{name}' was taken for {label}." for name, label in made.mapped.items()),
         *_counted("Split", made.split),
     ]
     listings = {
-        "DAMAGED, and left out": made.damaged,
         "In the label file, but not found": made.missing,
         "Imported without a label": made.unlabelled,
-        "Labels past the end of their video": made.overruns,
-        "In no part of the split": made.outside_the_split,
         "LEAKS between the parts": made.leaks,
-        "Not videos, and left out": made.ignored,
+        **listings,
     }
-    for title, texts in listings.items():
-        lines += [f"{title} ({len(texts)}):", *(f"  {text}" for text in texts[:_MOST_LISTED])] if texts else []
-        lines += [f"  and {len(texts) - _MOST_LISTED} more, which --json lists."] if len(texts) > _MOST_LISTED else []
-    return "\n".join(lines)
+    lines += [line for title, texts in listings.items() for line in printing.listing(title, texts)]
+    return "\n".join(map(printing.inert, lines))

@@ -2,20 +2,20 @@
 
 import sys
 import time
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from simharness.jobs.checking import RecordingCheck, ScenarioCheck
-    from simharness.jobs.recognizing import Recognition
     from simharness.jobs.running import Run
     from simharness.report import Check
     from simharness.scoring import Scores
 
 _QUIET_S = 1.5  # quicker work shows no progress
 _LOG_EVERY_S = 10.0
+_MOST_LISTED = 20
 
 
 @contextmanager
@@ -72,16 +72,16 @@ def run_summary(result: "Run") -> str:
     verdict = f"{'PASSED' if result.passed else 'FAILED'}{f', with {failed} failed step(s)' if failed else ''}."
     verdict += f" Report: {result.report}"
     proposed = f"{len(flight.labels)} labels were proposed by the recognizer, so it is not scored."
-    scores = proposed if flight.truth is None else _scores(result.scores)
+    scores = proposed if flight.truth is None else scores_table(result.scores)
     notes = "\n".join(event.detail for event in flight.events if event.kind == "note")
-    return "\n\n".join(filter(None, [heading, notes, _table(steps), _signal(result), scores, _table(checks), verdict]))
+    return "\n\n".join(filter(None, [heading, notes, table(steps), _signal(result), scores, table(checks), verdict]))
 
 
 def _signal(result: "Run") -> str:
     if not result.partner:
         return ""
     scores: Any = result.scores
-    return _table(
+    return table(
         [
             (
                 "message",
@@ -98,20 +98,6 @@ def _signal(result: "Run") -> str:
     )
 
 
-def recognition_summary(found: "Recognition", report: Path | None) -> str:
-    rows: dict[str, list[tuple[str, ...]]] = {flight: [] for flight in found.flights}
-    for each in found.segments:
-        announced = "" if each.detected_s is None else f"announced at {clock(each.detected_s)}"
-        length = clock(each.end_s - each.start_s)
-        rows[each.flight].append(
-            (clock(each.start_s), length, each.tier, each.label, f"{each.confidence:.2f}", announced)
-        )
-    header = ("start", "length", "tier", "maneuver", "confidence", "")
-    parts = [f"{flight}\n{_table([header, *own]) if own else '  No flying was found.'}" for flight, own in rows.items()]
-    parts += [found.problem or "", _scores(found.scores) if found.scores else "", f"Report: {report}" if report else ""]
-    return "\n\n".join(filter(None, parts))
-
-
 def check_summary(checked: "ScenarioCheck | RecordingCheck") -> str:
     from simharness.jobs.checking import ScenarioCheck
 
@@ -125,7 +111,19 @@ def check_summary(checked: "ScenarioCheck | RecordingCheck") -> str:
 
 
 def catalogue_summary(catalogue: Mapping[str, Mapping[str, str]]) -> str:
-    return "\n\n".join(f"{heading}\n{_table(list(entries.items()))}" for heading, entries in catalogue.items())
+    return "\n\n".join(f"{heading}\n{table(list(entries.items()))}" for heading, entries in catalogue.items())
+
+
+def listing(title: str, texts: Sequence[str]) -> list[str]:
+    lines = [f"{title} ({len(texts)}):", *(f"  {inert(text)}" for text in texts[:_MOST_LISTED])] if texts else []
+    return lines + ([f"  and {len(texts) - _MOST_LISTED} more, which --json lists."] if texts[_MOST_LISTED:] else [])
+
+
+def inert(text: str) -> str:
+    """A name out of a file may hold what would steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(each)[1:-1] if unicodedata.category(each) in ("Cc", "Cf") else each for each in text)
 
 
 def clock(seconds: float) -> str:
@@ -134,10 +132,10 @@ def clock(seconds: float) -> str:
     return ("-" if seconds < 0 else "") + (f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}")
 
 
-def _scores(scores: "Scores") -> str:
+def scores_table(scores: "Scores") -> str:
     keys = ("f1", "accuracy", "median_delay_s", "false_alarms_per_hour")
     parts: dict[str, Any] = {**scores["tiers"], "all": scores}
-    return _table([("", *keys), *((name, *(_number(part[key]) for key in keys)) for name, part in parts.items())])
+    return table([("", *keys), *((name, *(_number(part[key]) for key in keys)) for name, part in parts.items())])
 
 
 def _limits(check: "Check") -> str:
@@ -149,6 +147,6 @@ def _number(value: float | None) -> str:
     return "-" if value is None else f"{round(value, 3):g}"
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def table(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

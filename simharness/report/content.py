@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from recognizers.contract import Track
@@ -25,9 +25,18 @@ class Check:
     met: bool
 
 
+class Measures(NamedTuple):
+    """Of one maneuver. Angles are positive to the right, and None is unknown."""
+
+    turned_deg: float | None
+    height_change_m: float | None
+    peak_bank_deg: float | None
+    bank_estimated: bool  # from the path, where there is no roll
+
+
 @dataclass(frozen=True)
 class FlightView:
-    """One flight. `track` is the true state, or a log as it was read, or empty for a video alone."""
+    """One flight. `track` is the true state, or a log's samples, or empty for a video alone."""
 
     name: str
     track: Track
@@ -40,6 +49,8 @@ class FlightView:
     label_origin: str = "flown"  # or "person"; or "recognizer", where `truth` is only proposed
     kind: str | None = None  # of vehicle; without it, the size of the track sets the units
     origins: Sequence[str] = ()  # of each label in `truth`, where a person has corrected them
+    start_utc_s: float | None = None  # seconds since 1970 where `time_s` is 0
+    measures: Sequence[Measures] = ()  # of `found`, where they have been taken already
 
 
 @dataclass(frozen=True)
@@ -52,3 +63,4 @@ class Report:
     scores: Scores | None = None
     problem: str | None = None  # why the rig failed, or the recording is incomplete
     command: str | None = None  # how to repeat the run
+    notes: Sequence[str] = ()  # what became of each log

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -13,9 +14,10 @@ import numpy as np
 from recognizers.contract import Floats, Track
 from recognizers.vocabulary import GROUPS, TIERS, UNSCORED, Segment, tier_of
 from simharness.recording.tables import PROPOSED
-from simharness.report.content import FlightView, Report
+from simharness.report.content import FlightView, Measures, Report
 from simharness.report.drawable import Drawable, Origin, drawable, origin_of, placed
 from simharness.report.markup import counted, spoken
+from simharness.report.measures import Gauge
 from simharness.report.palette import NAMES, QUIET, SIGNS, colour_of
 from simharness.report.scale import ROOM, Scale, scale_of, span_s
 
@@ -83,9 +85,15 @@ def _samples_wanted(flight: FlightView, scale: Scale) -> int:
 def _flight(flight: FlightView, scale: Scale, most_samples: int) -> dict[str, Any]:
     origin = origin_of(flight.track)
     drawn = drawable(flight.track, origin, scale, most_samples)
+    gauge = cache(lambda: Gauge(flight))
+
+    def measured(segments: Sequence[Segment]) -> Sequence[Measures]:
+        return [gauge().measure(segment) for segment in segments]
+
     return {
-        "found": _segments(flight.found),
-        "truth": None if flight.truth is None else _segments(flight.truth, flight.origins),
+        "found": _segments(flight.found, flight.measures or measured(flight.found)),
+        "truth": None if flight.truth is None else _segments(flight.truth, measured(flight.truth), flight.origins),
+        "startUtc": flight.start_utc_s,
         "steps": [
             {"name": step.name, "description": step.description, "outcome": step.outcome, "reason": step.reason}
             | {"start": _finite(step.start_s), "end": _finite(step.end_s)}
@@ -153,10 +161,13 @@ def _notes(drawn: Drawable, origin: Origin | None) -> list[str]:
     return notes
 
 
-def _segments(segments: Sequence[Segment], origins: Sequence[str] = ()) -> list[dict[str, Any]]:
+def _segments(
+    segments: Sequence[Segment], measures: Sequence[Measures], origins: Sequence[str] = ()
+) -> list[dict[str, Any]]:
     return [
         {"tier": segment.tier, "label": segment.label, "start": _finite(segment.start_s), "end": _finite(segment.end_s)}
         | {"confidence": _finite(segment.confidence), "announced": _finite(segment.detected_s)}
+        | {"measures": measures[place]._asdict()}
         | ({"origin": origins[place]} if origins else {})
         for place, segment in sorted(enumerate(segments), key=lambda each: each[1].start_s)
     ]

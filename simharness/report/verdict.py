@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from simharness.scoring import Scores
 
 _MOST_STEPS_LISTED = 5
+_MOST_NOTES_UNFOLDED = 3
 
 
 def verdict_section(report: Report) -> Html:
@@ -28,11 +29,18 @@ def verdict_section(report: Report) -> Html:
     checks = [tag("ul", *map(_check, report.checks), class_="checks")] if report.checks else []
     notes = [tag("p", text, class_="trouble") for text in _failed_steps(report)]
     summary = tag("p", " ".join(map(_full_stop, sentences)), class_="lead")
-    lead = tag("div", heading, summary, *notes, *checks, signal_table(report.scores or {}))
+    lead = tag("div", heading, summary, *notes, _about_logs(report), *checks, signal_table(report.scores or {}))
     tiles = signal_tiles(report.scores) + _score_tiles(report.scores) if report.scores else _finding_tiles(report)
     return tag(
         "header", tag("div", lead, tag("div", *tiles, class_="tiles"), class_="top"), _facts(report), class_=tone
     )
+
+
+def _about_logs(report: Report) -> Html:
+    notes = [tag("p", text, class_="note") for text in report.notes]
+    if len(notes) > _MOST_NOTES_UNFOLDED:
+        return tag("details", tag("summary", f"{counted(len(notes), 'note')} on the logs", class_="note"), *notes)
+    return Html("".join(notes))
 
 
 def _verdict(report: Report) -> tuple[str, str]:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from recognizers.vocabulary import Segment
 from simharness.errors import InputError, suggestion
+from simharness.jobs.logged import start_utc_s
 from simharness.jobs.reporting import flight_view
 from simharness.recording import corrections, layout
 from simharness.recording.corrections import Label, Revision
@@ -19,6 +20,7 @@ from simharness.recording.reading import Recording
 from simharness.recording.tables import PROPOSED, Flight
 from simharness.report import FlightView
 from simharness.report.markup import duration
+from simharness.report.measures import Gauge
 from simharness.report.palette import colour_of
 from simharness.report.payload import flight_payloads
 from simharness.report.scale import times_s
@@ -34,6 +36,7 @@ class _Opened(NamedTuple):
     flight: Flight
     view: FlightView
     history: History
+    gauge: Gauge
 
 
 class Desk:
@@ -79,7 +82,7 @@ class Desk:
         return {"rows": rows, "offset": first, "total": len(names), "pageRows": PAGE_ROWS}
 
     def replay(self, name: str) -> dict[str, Any]:
-        flight, view, _ = self._open(name)
+        flight, view, *_ = self._open(name)
         (payload,) = flight_payloads([replace(view, found=[], truth=[], origins=())], self.folder)
         if video := payload["video"]:
             video["url"] = "video?" + urlencode({"flight": name})
@@ -87,14 +90,16 @@ class Desk:
         return {"replay": payload, "recognizer": self._proposer.name_for(flight), "state": self.state(name)}
 
     def state(self, name: str) -> dict[str, Any]:
-        return _state(self._open(name).history.newest())
+        return _state(self._open(name).history.newest(), self._open(name).gauge)
 
     def edit(self, name: str, edit: Edit) -> dict[str, Any]:
         revision, selected = self._open(name).history.make(edit)
-        return _state(revision) | {"selected": selected and _shown([selected])[0]}
+        gauge = self._open(name).gauge
+        return _state(revision, gauge) | {"selected": selected and _shown([selected], gauge)[0]}
 
     def proposals(self, name: str) -> dict[str, Any]:
-        return {"proposals": _shown([Label(*each[1:6], PROPOSED) for each in self._proposed(name)])}
+        proposals = [Label(*each[1:6], PROPOSED) for each in self._proposed(name)]
+        return {"proposals": _shown(proposals, self._open(name).gauge)}
 
     def video(self, name: str) -> Path:
         """The tables name the file, and a recording may come from anyone."""
@@ -109,7 +114,7 @@ class Desk:
         return any(_corrected(path)[1] for path in corrections.revisions(self.folder, name)[-1:])
 
     def _propose(self, name: str) -> list[Segment]:
-        flight, view, history = self._open(name)
+        flight, view, history, _ = self._open(name)
         found, (low_s, high_s) = self._proposer.propose(flight, view), history.bounds_s
         within = (each._replace(start_s=max(each.start_s, low_s), end_s=min(each.end_s, high_s)) for each in found)
         return sorted((each for each in within if each.end_s > each.start_s), key=lambda each: each.start_s)
@@ -124,10 +129,10 @@ class Desk:
         ]
         flight.labels, flight.origins = [Segment(name, *each[:5]) for each in recorded], None
         view = flight_view(flight, self.folder)
-        view = replace(view, track=view.track or flight.observations)
+        view = replace(view, track=view.track or flight.observations, start_utc_s=start_utc_s(flight))
         moments_s = [*times_s(view).tolist(), *(moment for each in recorded for moment in each[2:4])]
         bounds_s = min(moments_s, default=0.0), max(moments_s, default=0.0)
-        return _Opened(flight, view, History(self.folder, name, recorded, bounds_s))
+        return _Opened(flight, view, History(self.folder, name, recorded, bounds_s), Gauge(view))
 
 
 def _corrected(path: Path) -> tuple[str | None, bool]:
@@ -143,11 +148,11 @@ def _note(row: dict[str, Any]) -> str:
     return " · ".join(filter(None, (row["vehicle"], duration(row["duration_s"]), ending)))
 
 
-def _state(revision: Revision) -> dict[str, Any]:
+def _state(revision: Revision, gauge: Gauge) -> dict[str, Any]:
     return {
         "revision": revision.number,
-        "labels": _shown(revision.labels),
-        "rejected": _shown(revision.rejected),
+        "labels": _shown(revision.labels, gauge),
+        "rejected": _shown(revision.rejected, gauge),
         "edit": revision.edit,
         "canUndo": revision.undo is not None,
         "canRedo": revision.redo is not None,
@@ -155,10 +160,11 @@ def _state(revision: Revision) -> dict[str, Any]:
     }
 
 
-def _shown(labels: Sequence[Label]) -> list[dict[str, Any]]:
+def _shown(labels: Sequence[Label], gauge: Gauge) -> list[dict[str, Any]]:
     """Not rounded, since an edit names its label by these values."""
     return [
         {"tier": each.tier, "label": each.label, "start": each.start_s, "end": each.end_s, "origin": each.origin}
         | {"confidence": each.confidence, "announced": None, "colour": colour_of(each.label)}
+        | {"measures": gauge.measure(each)._asdict()}
         for each in sorted(labels, key=lambda each: each.start_s)
     ]

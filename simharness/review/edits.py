@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from recognizers.vocabulary import UNSCORED, tier_of
 from simharness.errors import InputError
+from simharness.jobs.logged import is_blank, uncovered
 from simharness.recording.corrections import PERSON, Label, Revision, checked
 from simharness.recording.tables import PROPOSED
 from simharness.report.markup import counted, spoken
@@ -54,6 +55,8 @@ class Outcome(NamedTuple):
 
 
 def edited(now: Revision, edit: Edit, bounds_s: tuple[float, float]) -> Outcome:
+    if not (edit.proposed and edit.action == "delete"):  # any other edit makes the flight a labelled one
+        now = now._replace(labels=[each._replace(origin=PERSON) if is_blank(each) else each for each in now.labels])
     if edit.action == "accept_all":
         return _accept_all(now, [_within(span.as_label(PROPOSED), bounds_s) for span in edit.proposals])
     if edit.target is None:
@@ -69,7 +72,7 @@ def edited(now: Revision, edit: Edit, bounds_s: tuple[float, float]) -> Outcome:
     pieces = [_within(piece, bounds_s) for piece in checked(pieces)]
     if any(piece.end_s - piece.start_s < SHORTEST_S for piece in pieces):
         raise InputError(f"A label must lie within the flight, and last at least {SHORTEST_S} s.")
-    displaced = [each for each in others if any(_overlap(each, piece) for piece in pieces)]
+    displaced = [each for each in others if not is_blank(each) and any(_overlap(each, piece) for piece in pieces)]
     if edit.proposed and edit.action != "accept" and any(each.origin != PROPOSED for each in displaced):
         raise InputError("This proposal overlaps a label. Accept it first, which replaces what it overlaps.")
     if edit.action == "move" and not is_new and (edit.start is None) != (edit.end is None):
@@ -110,16 +113,28 @@ def _accept_all(now: Revision, proposals: Sequence[Label]) -> Outcome:
     """Proposals fill only time that has no label."""
     rejected = {each[:4] for each in now.rejected}
     waiting = [each for each in proposals if each[:4] not in rejected and each.end_s - each.start_s >= SHORTEST_S]
-    free = [each for each in waiting if not any(_overlap(each, label) for label in now.labels)]
+    free = [each for each in waiting if _is_free(each, now.labels)]
     count = len(free) + sum(each.origin == PROPOSED for each in now.labels)
     if not count:
         hint = " Those that overlap a label are accepted one at a time." if waiting else ""
         raise InputError(f"There is nothing to accept.{hint}")
-    labels = [_persons(each) if each.origin == PROPOSED else each for each in (*now.labels, *free)]
+    labels = list(now.labels)
+    for proposal in free:
+        labels = [rest for each in labels for rest in _without(each, proposal)]
+    labels = [_persons(each) if each.origin == PROPOSED else each for each in (*labels, *free)]
     words = f"Accepted {counted(count, 'proposal')}"
     if left := len(waiting) - len(free):
         words += f", and left {left} that would replace a label"
     return Outcome(checked(labels), now.rejected, words)
+
+
+def _is_free(proposal: Label, labels: Sequence[Label]) -> bool:
+    """In a flight with blanks, a person has emptied the time that has not even one."""
+    if blanks := [each for each in labels if is_blank(each)]:
+        return not uncovered(*proposal[2:4], [each[2:4] for each in blanks if each.tier == proposal.tier]) and not any(
+            _overlap(proposal, each) for each in labels if not is_blank(each)
+        )
+    return not any(_overlap(proposal, each) for each in labels)
 
 
 def _find(labels: Sequence[Label], span: Span) -> Label:
@@ -142,9 +157,9 @@ def _overlap(one: Label, other: Label) -> bool:
 
 
 def _resized(neighbour: Label, start_s: float, end_s: float) -> Label:
-    """Making room does not accept a proposal."""
+    """Making room does not accept a proposal, or fill a blank."""
     resized = neighbour._replace(start_s=start_s, end_s=end_s)
-    return resized if neighbour.origin == PROPOSED else _persons(resized)
+    return resized if neighbour.origin == PROPOSED or is_blank(neighbour) else _persons(resized)
 
 
 def _without(label: Label, piece: Label) -> list[Label]:

@@ -6,8 +6,10 @@ from threading import Lock
 from recognizers.contract import Recognizer
 from recognizers.vocabulary import Segment
 from simharness.errors import InputError
+from simharness.jobs.logged import is_blank
 from simharness.jobs.recognizing import recognized, unreadable
 from simharness.plugins import RECOGNIZERS, default_recognizer, load_recognizer
+from simharness.recording.corrections import labels_of
 from simharness.recording.tables import PROPOSED, Flight
 from simharness.report import FlightView
 
@@ -23,7 +25,7 @@ class Proposer:
         tracked = bool(flight.observations or flight.telemetry)
         if self._chosen or not (tracked or flight.frames):
             return self._chosen
-        if flight.setting.label_origin == PROPOSED and flight.labels:
+        if flight.setting.label_origin == PROPOSED and not all(map(is_blank, labels_of(flight))):
             return None
         return default_recognizer(frames=not tracked)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from recognizers.contract import images_of
 from recognizers.vocabulary import Segment
 from simharness.errors import InputError
-from simharness.jobs.importing.finding import Footage, as_text
+from simharness.jobs.importing.finding import Footage
+from simharness.jobs.log_files import as_text
 from simharness.logs.video import read_video
 from simharness.recording import layout
 from simharness.recording.columns import to_tables

@@ -3,25 +3,20 @@
 import math
 import os
 import sys
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from recognizers.vocabulary import tier_of
 from simharness.errors import InputError
-from simharness.jobs.importing.label_file import LabelFile, is_label_file, read_label_file
+from simharness.jobs.importing.label_file import LabelFile, is_label_file, path_parts, read_label_file
 from simharness.jobs.importing.names import METADATA, NO_MANEUVER, PARTS, in_vocabulary
+from simharness.jobs.log_files import as_text, files_under, unused
 from simharness.logs.video import SUFFIXES, is_video
 from simharness.recording.corrections import PERSON, Label, checked
-from simharness.recording.writing import holds_recording
 
-_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
-_NO_LOGS = (
-    f"Only videos ({', '.join(SUFFIXES)}) can be imported. A flight log cannot be yet, "
-    "but `simharness recognize` reads one as it is."
-)
+_ONLY_VIDEOS = f"Videos end in {', '.join(SUFFIXES)}. Flight logs are imported apart from them, or by `import_logs`."
 
 
 @dataclass
@@ -61,15 +56,18 @@ def find(sources: Sequence[Path], labels: Path | None, out: Path) -> Findings:
     label_files = [labels] if labels else [each / METADATA for each in sources if is_label_file(each / METADATA)]
     seen.update(path.resolve() for path in label_files)
     for source in sources:
-        _require_importable(source, out)
-        for path in _files(source, seen):
+        if source.is_file() and not is_video(source):
+            raise InputError(f"{source} is not a video. {_ONLY_VIDEOS} A label file goes after --labels.")
+        for path in files_under(source, seen):
             if is_video(path):
                 found.videos.append(_footage(path, source, several=len(sources) > 1))
             else:
                 found.ignored.append(as_text(path))
     if not found.videos:
-        raise InputError(f"There are no videos in {', '.join(map(str, sources))}. {_NO_LOGS}")
-    _name_apart(found.videos)
+        raise InputError(f"There are no videos in {', '.join(map(str, sources))}. {_ONLY_VIDEOS}")
+    taken: set[str] = set()
+    for video in found.videos:
+        video.flight = unused(video.flight, taken)
     for path in label_files:
         _apply(read_label_file(path), found)
     if labels and not any(video.labelled for video in found.videos):
@@ -85,34 +83,6 @@ def find(sources: Sequence[Path], labels: Path | None, out: Path) -> Findings:
     return found
 
 
-def _require_importable(source: Path, out: Path) -> None:
-    if not source.exists():
-        raise InputError(f"{source} does not exist.")
-    if source.is_file() and not is_video(source):
-        raise InputError(f"{source} is not a video. {_NO_LOGS} A label file goes after --labels.")
-    if holds_recording(source):
-        raise InputError(f"{source} is a recording already.")
-    if source.resolve().is_relative_to(out.resolve()):
-        raise InputError(f"{source} lies within {out}. Choose a folder of its own for the recording.")
-
-
-def _files(path: Path, seen: set[Path]) -> Iterator[Path]:
-    """In order of name, following links, and each once. A recording among them is not entered."""
-    if (real := Path(os.path.realpath(path))) in seen:
-        return
-    seen.add(real)
-    if not path.is_dir() or holds_recording(path):
-        yield path
-        return
-    try:
-        children = sorted(path.iterdir())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    for child in children:
-        if not child.name.startswith(".") and child.name.lower() not in _CLUTTER:
-            yield from _files(child, seen)
-
-
 def _footage(path: Path, source: Path, several: bool) -> Footage:
     """A source's own name counts where it is plainly a class or a part, as in `import clips/*`."""
     is_folder = path != source
@@ -126,33 +96,18 @@ def _footage(path: Path, source: Path, several: bool) -> Footage:
     return Footage(path, flight, classes, part)
 
 
-def as_text(name: str | Path) -> str:
-    """A file's name need not be valid text, and macOS stores accents apart."""
-    return unicodedata.normalize("NFC", str(name).encode(errors="replace").decode())
-
-
-def _name_apart(videos: Sequence[Footage]) -> None:
-    used: Counter[str] = Counter()
-    for video in videos:
-        name = video.flight
-        while used[video.flight]:
-            used[name] += 1
-            video.flight = f"{name}-{used[name]}"
-        used[video.flight] += 1
-
-
 def _apply(labels: LabelFile, found: Findings) -> None:
     """A row names a video by its path from the label file, or by any end of its path that no other shares."""
     by_path = {os.path.realpath(video.path): video for video in found.videos}
     by_ending: dict[tuple[str, ...], list[Footage]] = defaultdict(list)
     for video in found.videos:
         for path in (video.path.absolute(), video.path.absolute().with_suffix("")):
-            parts = _parts(as_text(path))
+            parts = path_parts(as_text(path))
             for start in range(len(parts)):
                 by_ending[parts[start:]].append(video)
     for number, row in labels.rows.items():
         exact = by_path.get(os.path.realpath(labels.table.path.parent / row.file.replace("\\", "/")))
-        videos = [exact] if exact else by_ending.get(_parts(row.file), [])
+        videos = [exact] if exact else by_ending.get(path_parts(row.file), [])
         if len(videos) > 1:
             raise labels.fault("file", number, f"which could be {videos[0].path} or {videos[1].path}. Add its folder.")
         if not videos:
@@ -164,7 +119,3 @@ def _apply(labels: LabelFile, found: Findings) -> None:
                 found.label(videos[0], row.label, row.start_s, row.end_s)
         except InputError as error:
             raise labels.fault("label", number, f"which does not fit: {error}") from None
-
-
-def _parts(path: str) -> tuple[str, ...]:
-    return tuple(part for part in path.casefold().replace("\\", "/").split("/") if part not in ("", "."))

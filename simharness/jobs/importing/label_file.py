@@ -1,7 +1,7 @@
 """A table that gives videos their labels."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from simharness.logs.table import Header, Table, find_header, read_table
 
 _UNITS = ("", "_s", "_sec", "_secs", "_seconds", "_m_ss", "_mm_ss")
 # By meaning, the names that a column may have. The first that is there counts.
-_COLUMNS = {
+COLUMNS = {
     "file": ("file", "file_name", "filename", "path", "file_path", "filepath", "video_path", "video", "clip"),
     "label": ("label", "class", "class_name", "action", "maneuver", "manoeuvre", "category"),
     "start": tuple(name + unit for name in ("start", "start_time", "begin", "from") for unit in _UNITS),
@@ -60,10 +60,10 @@ def read_label_file(path: Path) -> LabelFile:
     source = Source(path, load(path).data + b"\n")
     if not (header := find_header(source, _likeness)):
         raise InputError(f"{path} is not a label file. That is {_FORMAT}.")
-    names = _columns(header.names)
+    names = columns_among(header.names, COLUMNS)
     _require_times(path, header, names)
     table = read_table(source, header, [], list(names.values()))
-    texts = {key: _texts(table, names.get(key)) for key in ("file", "label", "part", "scene", "flight")}
+    texts = {key: texts_of(table, names.get(key)) for key in ("file", "label", "part", "scene", "flight")}
     start_s, end_s = _times(table, names)
     rows = {}
     for row, (file, label, part, scene, flight) in enumerate(zip(*texts.values(), strict=True)):
@@ -76,13 +76,13 @@ def read_label_file(path: Path) -> LabelFile:
     return LabelFile(table, names, rows)
 
 
-def _columns(names: Collection[str]) -> dict[str, str]:
-    found = {key: next((name for name in known if name in names), None) for key, known in _COLUMNS.items()}
+def columns_among(names: Collection[str], meanings: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    found = {key: next((name for name in known if name in names), None) for key, known in meanings.items()}
     return {key: name for key, name in found.items() if name}
 
 
 def _likeness(names: Collection[str]) -> int:
-    found = _columns(names)
+    found = columns_among(names, COLUMNS)
     return len(found) if "file" in found and "label" in found else 0
 
 
@@ -100,7 +100,7 @@ def _require_times(path: Path, header: Header, names: dict[str, str]) -> None:
         raise InputError(f"{path}, line {header.line}: give both of the columns start and end, or neither.")
 
 
-def _texts(table: Table, name: str | None) -> list[str]:
+def texts_of(table: Table, name: str | None) -> list[str]:
     if name is None:
         return [""] * len(next(iter(table.cells.values())))
     texts, codes = categories(table, name)
@@ -117,7 +117,7 @@ def _times(table: Table, names: dict[str, str]) -> tuple[list[float], list[float
     minutes_s: dict[str, Floats] = {}
     seconds = {}
     for name in columns:
-        cells = _texts(table, name)
+        cells = texts_of(table, name)
         clocks = [_CLOCK.fullmatch(cell) for cell in cells]
         wrong = np.array([":" in cell and not clock for cell, clock in zip(cells, clocks, strict=True)])
         refuse(table, name, wrong, "which is not a time such as 75.5 or 1:15.5.")
@@ -130,3 +130,8 @@ def _times(table: Table, names: dict[str, str]) -> tuple[list[float], list[float
     refuse(table, columns[0], start_s < 0, "which is before the video begins.")
     refuse(table, columns[1], end_s <= start_s, "which is not after the start.")
     return start_s.tolist(), end_s.tolist()
+
+
+def path_parts(path: str) -> tuple[str, ...]:
+    """As a label file's path is compared with a real one."""
+    return tuple(part for part in path.casefold().replace("\\", "/").split("/") if part not in ("", "."))

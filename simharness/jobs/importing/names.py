@@ -25,7 +25,9 @@ _OTHER_NAMES = {
     "right_turn": ("turn right",),
     "figure_eight": ("figure 8", "figure of eight", "figure of 8"),
     "s_turns": ("s turn",),
-    "hold": ("holding pattern",),
+    "hold": ("holding pattern", "racetrack"),
+    "circuit": ("traffic pattern",),
+    NO_MANEUVER: ("no pattern", "no maneuver"),
 }
 
 

@@ -47,6 +47,8 @@ function setUpTransport(flight) {
   Object.assign(byId("scrub"), { min: flight.start, max: flight.end });
   fitSpeed([flight.start, flight.end]);
   const notes = [...flight.notes];
+  if (flight.startUtc !== null)
+    notes.push(`It begins on ${utcText(flight, flight.start).slice(0, 19).replace("T", " at ")} UTC.`);
   if (flight.zero) notes.push(`Times are from the first sample, at time_s ${flight.zero}.`);
   if (flight.truthName === "Proposed") notes.push("The labels were proposed by a recognizer, and are not truth.");
   if (!HAS_WEBGL && flight.samples) notes.push("This browser has no WebGL, so the path is not shown in 3D.");

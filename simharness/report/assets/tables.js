@@ -101,28 +101,19 @@ function roomColumns(flight) {
   ];
 }
 
-function flownColumns(flight) {
-  const atEnds = (span, name) => [span.start, span.end].map((moment) => flight.stateAt(moment)[name]);
-  const climbed = (span) => {
-    const [from, to] = atEnds(span, "altitude");
-    return from === null || to === null ? null : to - from;
-  };
-  const turnedBy = (span) => {
-    const [from, to] = atEnds(span, "heading"),
-      headings = [from, ...flight.during("heading", span), to].filter((value) => value !== null);
-    return headings
-      .slice(1)
-      .reduce((sum, value, index) => sum + ((((value - headings[index]) % 360) + 540) % 360) - 180, 0);
-  };
-  const peak = (span) =>
-    flight.during("roll", span).reduce((most, value) => (Math.abs(value) > Math.abs(most ?? 0) ? value : most), null);
-  const whole = (value) => (value === null || flight.unit === "m" ? value : Math.round(value));
+function flownColumns(flight, segments) {
+  const cell = (name, text) => (span) => (Number.isFinite(span.measures?.[name]) ? text(span.measures[name]) : "–");
+  const height = (metres) => (flight.room ? amount(metres, " m", true) : amount(Math.round(metres / 0.3048), " ft", true));
+  const bank = (span) => (span.measures?.bank_estimated ? "~" : "") + cell("peak_bank_deg", bankText)(span);
+  const estimated = segments.some((span) => span.measures?.bank_estimated);
   return [
-    ["Turned", (span) => bankText(turnedBy(span))],
-    ["Height change", (span) => amount(whole(climbed(span)), " ft", true)],
-    [flight.estimated.includes("bank") ? "Peak bank (estimated)" : "Peak bank", (span) => bankText(peak(span))],
+    ["Turned", cell("turned_deg", (degrees) => bankText(5 * Math.round(degrees / 5)))],
+    ["Height change", cell("height_change_m", height)],
+    [estimated ? "Peak bank (~ estimated)" : "Peak bank", bank],
   ];
 }
+
+const utcText = (flight, time) => new Date(1000 * Math.round(flight.startUtc + time)).toISOString();
 
 function drawSegments(flight, source, onPick) {
   const listed = byId("listed").value,
@@ -134,8 +125,10 @@ function drawSegments(flight, source, onPick) {
   const others = flight.byTier[detected ? "truth" : "found"];
   const columns = [
     [detected ? flight.foundName : flight.truthName, (segment) => chip(segment.label)],
+    ...(flight.startUtc === null ? [] : [["UTC", (segment) => utcText(flight, segment.start).slice(11, 19)]]),
     ...timeColumns(flight),
-    ...(flight.samples ? (flight.room ? roomColumns : flownColumns)(flight) : []),
+    ...(flight.samples && flight.room ? roomColumns(flight) : []),
+    ...(flight.samples ? flownColumns(flight, segments) : []),
   ];
   if (segments.some((segment) => segment.announced !== null)) {
     columns.push([

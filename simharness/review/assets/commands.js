@@ -54,9 +54,11 @@ function showSelected() {
 const hasSelection = () => Boolean(selection.segment);
 const canAccept = () =>
   hasSelection() &&
+  !isBlank(selection.segment) &&
   (selection.source === "found" ? !isAccepted(selection.segment) : selection.segment.origin !== "person");
 const canDelete = () => hasSelection() && (selection.source === "truth" || openProposals().includes(selection.segment));
-const canAcceptAll = () => openProposals().length > 0 || work.state.labels.some((one) => one.origin === "recognizer");
+const canAcceptAll = () =>
+  openProposals().length > 0 || work.state.labels.some((one) => one.origin === "recognizer" && !isBlank(one));
 const acceptAll = () => save({ action: "accept_all", proposals: openProposals().map(spanOf) });
 
 // By where they stand on the page: [name, keys, what it does, whether it can be done now].

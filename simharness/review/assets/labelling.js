@@ -8,7 +8,9 @@ const spanOf = ({ tier, label, start, end }) => ({ tier, label, start, end });
 const isSame = (one, other) => ["tier", "label", "start", "end"].every((key) => one[key] === other[key]);
 const overlapS = (one, other) => Math.min(one.end, other.end) - Math.max(one.start, other.start);
 const inLane = ({ source, tier } = selection) => replay.flight.byTier[source].get(tier);
-const overlapped = (span) => inLane({ source: "truth", tier: span.tier }).filter((one) => overlapS(one, span) > 1e-6);
+const isBlank = (one) => one.label === page.unscored && one.confidence === 0; // nobody has labelled it yet
+const overlapped = (span) =>
+  inLane({ source: "truth", tier: span.tier }).filter((one) => !isBlank(one) && overlapS(one, span) > 1e-6);
 const isRejected = (proposal) => work.state.rejected.some((one) => isSame(one, proposal));
 const isAccepted = (proposal) => work.state.labels.some((one) => isSame(one, proposal) && one.origin !== "recognizer");
 const openProposals = () => work.proposals.filter((one) => !isRejected(one) && !isAccepted(one));
@@ -54,7 +56,11 @@ function showSelection() {
   const { segment, source } = selection;
   byId("edges").hidden = !segment;
   if (!segment) return byId("selected").replaceChildren("No label is selected. Click one, or use the arrow keys.");
-  const notes = [`Origin: ${ORIGINS.get(segment.origin)}.`];
+  const notes = [
+    isBlank(segment)
+      ? "Not labelled yet. Delete it to say that nothing happens here."
+      : `Origin: ${ORIGINS.get(segment.origin)}.`,
+  ];
   if (source === "found") {
     const covered = overlapped(segment).map((one) => spoken(one.label));
     if (isAccepted(segment)) notes[0] = "Proposed, and the labels have it.";

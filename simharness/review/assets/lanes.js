@@ -112,6 +112,7 @@ function beginDrag(event) {
     segment = event.shiftKey ? null : (event.target.closest(".bar")?.segment ?? null);
   const fromS = replay.timeline.timeAt(event.clientX);
   drag = { source, tier, segment, edge: event.target.dataset.edge, fromS, fromPx: event.clientX };
+  if (segment && isBlank(segment)) Object.assign(drag, { segment: null, edge: undefined }); // as in an empty lane
   byId("lanes").setPointerCapture(event.pointerId);
   document.activeElement.blur();
   select({ source, tier, segment, picks: selection.picks + 1 });

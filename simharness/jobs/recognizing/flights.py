@@ -1,0 +1,84 @@
+"""Run a recognizer over one flight."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from recognizers.contract import Recognizer, fold
+from recognizers.guard import GuardedStream, guarded_hindsight
+from recognizers.thresholds import KINDS
+from recognizers.vocabulary import Segment
+from simharness.errors import InputError, blaming
+from simharness.labels.sight import as_filmed
+from simharness.recording.video import Video
+from simharness.report import FlightView
+
+
+def unreadable(recognizer: Recognizer, view: FlightView) -> str | None:
+    """What keeps this recognizer from this flight, in words that follow the flight's name."""
+    seen = view.observations or view.track
+    if recognizer.frames:
+        return "has no video, and the recognizer reads frames" if seen and not view.video else None
+    if not seen:
+        return "is a video, and this recognizer reads positions. Use one that reads frames"
+    missing = [channel for channel in recognizer.channels if channel not in seen]
+    return f"does not have {', '.join(missing)}, which the recognizer needs" if missing else None
+
+
+def recognized(recognizer: Recognizer, view: FlightView, live: bool, source: Path | None = None) -> FlightView:
+    """The flight with what the recognizer finds, and the truth to judge that by. `source` is a bare video's file."""
+    view = replace(view, kind=view.kind or None)  # an imported video's may be unknown
+    with blaming("The recognizer"):
+        if recognizer.frames:
+            view, found = _by_sight(recognizer, view, source)
+        else:
+            found = _by_position(recognizer, view, live)
+    view = replace(
+        view, found=[segment._replace(flight=view.name) for segment in found], truth=truth_for(recognizer, view)
+    )
+    return offline(view) if recognizer.frames and not live else view
+
+
+def truth_for(recognizer: Recognizer, view: FlightView) -> Sequence[Segment] | None:
+    return as_filmed(view.truth, view.video) if view.truth and recognizer.frames else view.truth
+
+
+def offline(view: FlightView) -> FlightView:
+    """A recognizer of frames always runs as a stream, so hindsight only takes away the times of its announcements."""
+    return replace(view, found=[segment._replace(detected_s=None) for segment in view.found])
+
+
+def _by_position(recognizer: Recognizer, view: FlightView, live: bool) -> list[Segment]:
+    # A copy, since a recognizer may work in place on samples that another will read.
+    seen = {name: np.array(values) for name, values in (view.observations or view.track).items()}
+    if not len(seen["time_s"]):
+        return []
+    if not live:
+        return guarded_hindsight(recognizer, seen, view.kind)
+    stream = GuardedStream(recognizer, view.kind)
+    return fold([*stream.push(seen), *stream.close()])
+
+
+def _by_sight(recognizer: Recognizer, view: FlightView, source: Path | None) -> tuple[FlightView, list[Segment]]:
+    from simharness.logs.video import read_video
+
+    stream, announcements, times_s = GuardedStream(recognizer, view.kind), [], []
+    for chunk in view.video.chunks() if view.video else read_video(source) if source else ():
+        times_s += list(chunk["time_s"])
+        announcements += stream.push(chunk)
+    if source and not view.video:
+        view = replace(view, video=Video(source, np.array(times_s), np.array(times_s)))
+    return view, fold([*announcements, *stream.close()])
+
+
+def kind_of(vehicle: str | None) -> str | None:
+    if vehicle is None or vehicle in KINDS:
+        return vehicle
+    from simharness.vehicles.loading import load_vehicle
+
+    try:
+        return load_vehicle(vehicle).kind
+    except InputError as error:
+        raise InputError(f"{error} A kind will do too: {', '.join(KINDS)}.") from None
