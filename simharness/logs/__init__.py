@@ -8,7 +8,24 @@ from typing import Protocol
 from recognizers.contract import Track
 from recognizers.thresholds import KINDS, QUADROTOR
 from simharness.errors import InputError, suggestion
-from simharness.logs import cfclient, garmin, nanobench, parquet, plain, usd, xplane
+from simharness.logs import (
+    cfclient,
+    dataflash,
+    fr24_playback,
+    garmin,
+    gpx,
+    igc,
+    kml,
+    nanobench,
+    parquet,
+    plain,
+    readsb,
+    tlog,
+    traffic_json,
+    ulog,
+    usd,
+    xplane,
+)
 from simharness.logs.columns import checked_mapping
 from simharness.logs.log import Log, LogFlight, Reading
 from simharness.logs.source import NoPosition, Source, load
@@ -27,7 +44,11 @@ class Reader(Protocol):
 
 
 # The first to recognize a file reads it, so the least particular comes last.
-READERS: tuple[Reader, ...] = (parquet, usd, xplane, garmin, cfclient, nanobench, plain)
+READERS: tuple[Reader, ...] = (
+    *(parquet, usd, ulog, dataflash, tlog),
+    *(kml, gpx, readsb, fr24_playback, traffic_json, igc),
+    *(xplane, garmin, cfclient, nanobench, plain),
+)
 
 
 def read_log(path: str | Path, columns: Mapping[str, str] | None = None) -> dict[str, Track]:
