@@ -18,7 +18,8 @@ class Rules(Recognizer):
     def open(self, kind: str | None = None) -> Stream:
         if kind == QUADROTOR:
             return QuadrotorStream()
-        return AnyVehicleStream(RulesStream(None, eager=True)) if kind is None else RulesStream(kind, eager=True)
+        winged = RulesStream(kind, eager=True)
+        return AnyVehicleStream(winged, QuadrotorStream()) if kind is None else winged
 
     def hindsight(self, track: Track, kind: str | None = None) -> list[Segment]:
         """As the stream, but with no early guesses, and with the kind inferred from the whole flight."""

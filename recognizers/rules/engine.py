@@ -11,7 +11,7 @@ import numpy as np
 
 from recognizers.cleaning import FIX, SHORTEST_GAP_S, Records
 from recognizers.compiled import Record, kernel
-from recognizers.rules.ground import AIRBORNE, GROUND, UNKNOWN, follow_ground
+from recognizers.rules.ground import AIRBORNE, GROUND, GROUNDED, UNKNOWN, follow_ground
 from recognizers.rules.kinds import LIMITS, kind_at
 from recognizers.rules.legs import Mark
 from recognizers.rules.runs import NOTHING, RUNS, guess, observe, restart
@@ -57,6 +57,7 @@ class Change(NamedTuple):
     side: int
     certainty: int
     start: Mark
+    landed: bool
 
 
 class Report(NamedTuple):
@@ -78,8 +79,8 @@ class Engine:
         for tier, name in ((VERTICAL, "vertical"), (LATERAL, "lateral"), (SPIN, "spin")):
             self._state["followers"][name]["tier"] = tier
         self._fixes, self._motion = np.zeros(_RING, FIX), np.zeros(_RING, MOTION)
-        # A row per change: tier, side, certainty, mark. Row 0 has their number, arrival, kind and newest mark.
-        self._changes = np.zeros((4 * _RING, 9))
+        # A row per change: tier, side, certainty, mark, landed. Row 0 has their number, arrival, kind and newest mark.
+        self._changes = np.zeros((4 * _RING, 10))
 
     def push(self, fixes: Records) -> list[Report]:
         """A report for each fix that changes something, and one every few seconds or degrees."""
@@ -97,7 +98,7 @@ class Engine:
 
     def _report(self) -> Report:
         head, *rows = self._changes[: int(self._changes[0, 0]) + 1].tolist()
-        changes = [Change(int(row[0]), int(row[1]), int(row[2]), _mark(row)) for row in rows]
+        changes = [Change(int(row[0]), int(row[1]), int(row[2]), _mark(row), bool(row[9])) for row in rows]
         return Report(changes, _mark(head), head[1], FIXED_WING_KINDS[int(head[2])])
 
 
@@ -222,7 +223,7 @@ def _follow(state: Record, follower: Record, step: int, motion: Record, changes:
 @kernel
 def _set_limits(follower: Record, limits: Record, row: Record) -> None:
     vertical, lateral, spin = follower.vertical, follower.lateral, follower.spin
-    follower.ground.taxi_mps = limits.taxi_mps
+    follower.ground.taxi_mps, follower.ground.powered = limits.taxi_mps, limits.powered
     vertical.threshold, vertical.sustain_s = limits.climb_mps, limits.vertical_sustain_s
     vertical.hint_amount = 3.0 * limits.climb_mps
     lateral.threshold, lateral.sustain_s = limits.turn_mps2, limits.lateral_sustain_s
@@ -247,13 +248,14 @@ def _end_runs(state: Record, follower: Record, end_s: float, motion: Record, cha
     for runs in (follower.vertical, follower.lateral, follower.spin):
         restart(runs, end_s)
         _note(state, runs, follower.certainty, motion, changes)
+        changes[state.changes, 9] = follower.ground.phase == GROUNDED
 
 
 @kernel
 def _note(state: Record, runs: Record, certainty: int, motion: Record, changes: Record) -> None:
     state.changes += 1
     change = changes[state.changes]
-    change[0], change[1], change[2] = runs.tier, runs.side, certainty
+    change[0], change[1], change[2], change[9] = runs.tier, runs.side, certainty, 0.0
     _write_mark(state, motion, state.settled if certainty == SETTLED else state.last, runs.start_s, change)
 
 

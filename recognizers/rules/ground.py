@@ -11,7 +11,9 @@ UNKNOWN, GROUNDED, AIRBORNE = 0, 1, 2
 GROUND = np.dtype(
     [
         ("taxi_mps", "f8"),  # faster than this is flight or a roll along the runway
+        ("powered", "?"),  # a glider that passes the height of its launch is not on a touch-and-go
         ("phase", "i8"),
+        ("presumed", "?"),  # to be airborne, from the first step's speed alone
         ("since_s", "f8"),
         ("flat_s", "f8"),  # the last time that the altitude was steady
         ("sinking_s", "f8"),  # the last time that it fell
@@ -31,6 +33,8 @@ _FIELD_RADIUS_M = 4000.0  # the longest runways
 _FIELD_HEIGHT_M = 12.0  # altimeter drift and runway slope between take-off and landing
 _CLEAR_HEIGHT_M = 30.0  # more than a parked receiver wanders
 _MOVING_MPS = 3.0
+_TOWED_MPS = 8.0  # behind a car
+_SETTLING_S = 15.0  # a receiver's first fixes may leap about for this long
 
 
 @kernel
@@ -53,11 +57,18 @@ def follow_ground(ground: Record, row: Record) -> bool:
     if phase == UNKNOWN:
         flying = row.speed_mps > ground.taxi_mps and not (flat and abs(_height_m(ground, row)) < _FIELD_HEIGHT_M)
         ground.phase, ground.since_s = AIRBORNE if flying else GROUNDED, row.start_s
+        ground.presumed = flying
     elif phase == GROUNDED and _has_lifted_off(ground, row):
         ground.phase, ground.since_s = AIRBORNE, max(ground.flat_s, ground.since_s, row.start_s - 20.0)
     elif phase == AIRBORNE and flat and _has_landed(ground, row):
         rolled = row.end_s - ground.sinking_s < _LONGEST_ROLL_S
-        ground.phase, ground.since_s = GROUNDED, max(ground.sinking_s if rolled else ground.fast_s, ground.since_s)
+        if not (
+            ground.presumed
+            and ground.fast_s - ground.since_s < _SETTLING_S
+            and row.end_s - ground.since_s < _LONGEST_ROLL_S
+        ):
+            ground.since_s = max(ground.sinking_s if rolled else ground.fast_s, ground.since_s)
+        ground.phase, ground.presumed = GROUNDED, False
     if ground.phase == GROUNDED and (flat or phase != GROUNDED or row.speed_mps < _MOVING_MPS):
         ground.knows_field = True
         ground.field_east_m, ground.field_north_m, ground.field_altitude_m = row.east_m, row.north_m, row.altitude_m
@@ -78,7 +89,7 @@ def _has_lifted_off(ground: Record, row: Record) -> bool:
     if row.speed_mps <= ground.taxi_mps:  # a paraglider, or a drone in a head wind
         return bool(row.speed_mps > _MOVING_MPS and abs(height_m) > _CLEAR_HEIGHT_M)
     climbing = height_m > 3.0 + 2.0 * row.climb_noise_mps * row.climb_blur_s and row.climb_mps > 2.0 * _FLAT_MPS
-    too_long = row.end_s - max(ground.slow_s, ground.since_s) > _LONGEST_ROLL_S
+    too_long = row.end_s - max(ground.slow_s, ground.since_s) > _LONGEST_ROLL_S and row.speed_mps > _TOWED_MPS
     return bool(climbing or too_long or abs(height_m) > _CLEAR_HEIGHT_M)
 
 
@@ -86,7 +97,7 @@ def _has_lifted_off(ground: Record, row: Record) -> bool:
 def _has_landed(ground: Record, row: Record) -> bool:
     height_m, slow_for_s = _height_m(ground, row), row.end_s - ground.fast_s
     came_down = row.end_s - ground.sinking_s < _LONGEST_ROLL_S and ground.sinking_s > ground.since_s + 10.0
-    if came_down and abs(height_m) < _FIELD_HEIGHT_M and row.end_s - ground.sinking_s >= 1.5:
+    if ground.powered and came_down and abs(height_m) < _FIELD_HEIGHT_M and row.end_s - ground.sinking_s >= 1.5:
         return True  # the only sign of a touch-and-go, which never slows to taxi speed
     if row.speed_mps < 0.5 * _MOVING_MPS and slow_for_s > 5.0:
         return True

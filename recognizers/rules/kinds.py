@@ -8,8 +8,9 @@ from recognizers.cleaning import Records
 from recognizers.compiled import kernel
 from recognizers.thresholds import FIXED_WING_KINDS, GRAVITY_MPS2, THRESHOLDS
 
-# Faster than each kind taxis, and slower than it flies into a strong wind.
-_TAXI_MPS = {"drone": 3.5, "glider": 8.0, "light": 13.0, "airliner": 20.0, "fighter": 20.0}
+# Faster than each kind taxis, and slower than it flies into a strong wind. A glider is carried or pushed, and a
+# paraglider may make little more way than that.
+_TAXI_MPS = {"drone": 3.5, "glider": 2.5, "light": 13.0, "airliner": 20.0, "fighter": 20.0}
 
 _DRONE_BELOW_MPS = 24.0  # a trainer's stall speed
 _LIGHT_BELOW_MPS = 105.0  # the fastest piston singles
@@ -28,6 +29,7 @@ LIMITS = np.array(
             math.radians(limits.least_turn_deg),
             math.radians(limits.spin_rate_dps),
             _TAXI_MPS.get(kind, _TAXI_MPS["light"]),
+            kind != "glider",
         )
         for kind, limits in THRESHOLDS.items()
     ],
@@ -39,6 +41,7 @@ LIMITS = np.array(
         ("least_turn_rad", "f8"),
         ("spin_radps", "f8"),
         ("taxi_mps", "f8"),
+        ("powered", "?"),
     ],
 )
 

@@ -10,12 +10,14 @@ from recognizers.thresholds import ORBIT_TURNING_SHARE
 _LAP_DEG = (320.0, 480.0)  # a hold's entry may add to its first turn
 _RUNWAY_LAP_DEG = (300.0, 420.0)
 _COUNTER_TURN_DEG = 60.0  # an overshoot or a noise-abatement jog does not break a lap
+_LOOP_DEG = 270.0  # one turn through more leaves no room for a downwind leg, and a thermal rises and falls too
+_ROUND_SHARE = 0.08  # of a lap's turning time: a line worth under 30 degrees is a pause in a loop
 _MOST_LEGS = 20
 _CLOSED_SHARE = 0.1  # of the lap's length, between its two ends
 _DRIFTED_SHARE = 0.22  # the same, for a lap flown by the clock in a wind
-_SQUARE_DEG = 35.0  # how far a side may be from parallel or square
+SQUARE_DEG = 35.0  # how far a side may be from parallel or square
 _HIGHEST_CIRCUIT_M = 900.0  # jets fly theirs at 1,500 to 2,000 ft
-_LONGEST_CIRCUIT_S = 900.0
+LONGEST_CIRCUIT_S = 900.0
 
 
 def _lap_starts(legs: list[Leg], limits_deg: tuple[float, float]) -> Iterator[int]:
@@ -50,6 +52,8 @@ def runway_circuit(legs: list[Leg], heights: list[Mark]) -> Pattern | None:
     starts = list(_lap_starts(legs, _RUNWAY_LAP_DEG))
     if not starts or turning_share(legs[starts[-1] :]) >= ORBIT_TURNING_SHARE:
         return None
+    if any(leg.turn_deg > _LOOP_DEG for leg in legs[starts[-1] :]):
+        return None
     final, marks = legs[-1], _marks_along(legs[starts[-1] :], heights)
     departure = [mark for mark in marks if mark.time_s <= legs[starts[0]].end.time_s]
     approach = [mark for mark in marks if mark.time_s >= final.start.time_s]
@@ -67,7 +71,7 @@ def runway_circuit(legs: list[Leg], heights: list[Mark]) -> Pattern | None:
     come_down = (top_m - touchdown.altitude_m) / height_m
     miss_m = (lift_off.place_m - touchdown.place_m) / cmath.rect(1.0, math.radians(touchdown.track_deg))
     lined_up = abs(miss_m.imag) < _CLOSED_SHARE * length_m and abs(miss_m.real) < 0.4 * length_m
-    if not (lined_up and 0.35 < come_down < 1.5 and touchdown.time_s - lift_off.time_s < _LONGEST_CIRCUIT_S):
+    if not (lined_up and 0.35 < come_down < 1.5 and touchdown.time_s - lift_off.time_s < LONGEST_CIRCUIT_S):
         return None
     return Pattern("circuit", lift_off.time_s, touchdown.time_s, confidence((come_down - 0.35) / 0.5), 45.0, 45.0)
 
@@ -77,18 +81,20 @@ def _first_lowest(marks: list[Mark]) -> Mark:
     return next(mark for mark in marks if mark.altitude_m < lowest_m + 5.0)  # a runway is not quite level
 
 
-def airborne_lap(legs: list[Leg], heights: list[Mark]) -> Pattern | None:
-    """A racetrack or a rectangle, from the start of a turn back to that place."""
+def airborne_lap(legs: list[Leg], heights: list[Mark], landed: bool) -> Pattern | None:
+    """A racetrack or a rectangle, from the start of a turn back to that place. `landed` is where the legs end."""
     for index in _lap_starts(legs, _LAP_DEG):
         lap = legs[index:]
-        if lap[0].side and lap[0].side != -lap[-1].side and lap[0].turn_deg < 300.0 and len(lap) >= 3:
+        if lap[0].side and lap[0].side != -lap[-1].side and max(leg.turn_deg for leg in lap) < 300.0 and len(lap) >= 3:
             found = _closed_lap(lap)
-            if found and not _rises_and_falls(lap, heights, found.end_s):
+            if found and landed and found.label != "orbit" and legs[-1].end.time_s - found.end_s < found.patience_s / 2:
+                return found._replace(label="circuit", end_s=legs[-1].end.time_s)  # joined from overhead
+            if found and not rises_and_falls(lap, heights, found.end_s):
                 return found
     return None
 
 
-def _rises_and_falls(lap: list[Leg], heights: list[Mark], end_s: float) -> bool:
+def rises_and_falls(lap: list[Leg], heights: list[Mark], end_s: float) -> bool:
     """Whether the lap dips to a runway, or climbs away from one and back. A hold only ever steps one way."""
     altitudes_m = [mark.altitude_m for mark in _marks_along(lap, heights) if mark.time_s <= end_s] or [0.0]
     ends_m = altitudes_m[0], altitudes_m[-1]
@@ -141,13 +147,15 @@ def _shape(lap: list[Leg], turning: float) -> str | None:
     axis = max((leg for leg in lines if leg is not lap[-1]), key=lambda leg: leg.length_m, default=None)
     if axis is None:
         return None
-    angles_deg = [axis.angle_to(line) for line in lines]
-    square = [line for line, angle in zip(lines, angles_deg, strict=True) if abs(angle - 90.0) < _SQUARE_DEG]
-    if abs(lap[-1].end.track_deg - lap[0].start.track_deg) > 360.0 + _SQUARE_DEG:  # that line is the way out
-        square = [line for line in square if line is not lap[-1]]
-    if max(angles_deg) < 180.0 - _SQUARE_DEG:
-        return "hold" if turning > 0.6 else None  # a triangle is nothing; a hold cut short may have one line
     turning_s = sum(leg.seconds for leg in lap if leg.side)
+    if axis.seconds < _ROUND_SHARE * turning_s:
+        return None  # a loop, and the line that leaves it
+    angles_deg = [axis.angle_to(line) for line in lines]
+    square = [line for line, angle in zip(lines, angles_deg, strict=True) if abs(angle - 90.0) < SQUARE_DEG]
+    if abs(lap[-1].end.track_deg - lap[0].start.track_deg) > 360.0 + SQUARE_DEG:  # that line is the way out
+        square = [line for line in square if line is not lap[-1]]
+    if max(angles_deg) < 180.0 - SQUARE_DEG:
+        return "hold" if turning > 0.6 else None  # a triangle is nothing; a hold cut short may have one line
     both_ends = any(one.angle_to(other) > 90.0 for one in square for other in square)
     corners = sum(1 for leg in lap if leg.side and leg.turn_deg > 25.0)
     flat_ends = sum(line.seconds for line in square) > (0.08 if both_ends else 0.3) * turning_s

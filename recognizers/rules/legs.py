@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 _CORRECTION_DEG = 20.0  # a smaller turn does not end a line
 _LINE_BEND_DEG = 30.0  # unless the line would bend by more than this in all
+_UPWIND_SHARE = 0.25  # of a turn's rate: a track that still turns so fast is no line, however little bank that takes
 
 
 class Mark(NamedTuple):
@@ -47,7 +48,11 @@ class Leg:
 
 
 def append_leg(legs: list[Leg], side: int, start: Mark, end: Mark) -> None:
-    """Add a run of the lateral tier. A line absorbs small corrections."""
+    """Add a run of the lateral tier. A line absorbs small corrections, and a turn its slow, upwind side."""
+    if not side and legs and legs[-1].side:
+        turned_deg, usual_dps = legs[-1].side * (end.track_deg - start.track_deg), legs[-1].turn_deg / legs[-1].seconds
+        if turned_deg > max(_LINE_BEND_DEG, _UPWIND_SHARE * usual_dps * (end.time_s - start.time_s)):
+            side = legs[-1].side
     if legs and legs[-1].side == 0 and abs(end.track_deg - start.track_deg) < _CORRECTION_DEG:
         side = 0 if abs(end.track_deg - legs[-1].start.track_deg) < _LINE_BEND_DEG else side
     if legs and legs[-1].side == side:

@@ -9,6 +9,7 @@ from recognizers.thresholds import SURVEY_LEAST_LINES, TEARDROP_TURN_DEG
 
 _PARALLEL_DEG = 25.0  # lines flown by compass in a cross wind splay by twice the drift angle
 _REJOINING_DEG = 70.0  # the turn the other way that puts a teardrop back on its outbound line
+_SHORTEST_DROP = 0.7  # of the turn's width; at 240 degrees the legs meet after 0.87
 _MOST_LEGS_BETWEEN = 7  # a procedure turn, with pauses
 
 
@@ -24,14 +25,15 @@ def teardrop(legs: list[Leg]) -> Pattern | None:
     turn, first = whole_turn(legs, last)
     if not first or legs[first - 1].side:
         return None
-    return _teardrop(legs[first - 1], turn, Leg(0, turn.end, legs[-1].end))
+    return drop(legs[first - 1], turn, Leg(0, turn.end, legs[-1].end), TEARDROP_TURN_DEG)
 
 
-def _teardrop(outbound: Leg, turn: Leg, inbound: Leg) -> Pattern | None:
-    least_deg, most_deg = TEARDROP_TURN_DEG
+def drop(outbound: Leg, turn: Leg, inbound: Leg, limits_deg: tuple[float, float]) -> Pattern | None:
+    """The teardrop that these three make, if they do."""
+    least_deg, most_deg = limits_deg
     margin_deg = min(turn.turn_deg - least_deg, most_deg - turn.turn_deg)
     width_m = 2.0 * turn.length_m / math.radians(max(turn.turn_deg, 1.0))
-    if margin_deg < 0.0 or outbound.length_m < width_m:
+    if margin_deg < 0.0 or outbound.length_m < _SHORTEST_DROP * width_m:
         return None
     leaves, reaches = outbound.locate(inbound.start.place_m), outbound.locate(inbound.end.place_m)
     closed = 1.0 - reaches.imag / leaves.imag if leaves.imag else 0.0  # 1 where it crosses the outbound line

@@ -2,6 +2,7 @@
 
 import math
 
+from recognizers.rules.cuts import cut_pattern
 from recognizers.rules.engine import HINTED
 from recognizers.rules.laps import airborne_lap, runway_circuit
 from recognizers.rules.ledger import Span
@@ -26,6 +27,7 @@ class Patterns:
         self._heights: list[Mark] = []
         self._kept: list[Pattern] = []
         self._closed_s = -math.inf
+        self._first_s = math.inf  # when the flight's first leg began
 
     def spans(self, vertical: list[Run], lateral: list[Run], spins: list[Run], ending: bool) -> list[Span]:
         """The patterns that are open, or close now. `ending` is the end of the flight."""
@@ -42,6 +44,9 @@ class Patterns:
         for run in _open_runs(lateral):
             found = self._after(found, legs, run, heights, finished=run.over or ending)
         found = self._with_spins(found, [run for run in spins if not run.closed])
+        self._first_s = min(self._first_s, legs[0].start.time_s) if legs else self._first_s
+        if ending and legs and legs[0].start.time_s == self._first_s and not found and self._closed_s == -math.inf:
+            found = list(filter(None, [cut_pattern(legs, heights)]))
         broken = ending or not lateral or lateral[-1].closed  # by the ground or a gap
         if broken:
             self._legs.clear()
@@ -54,7 +59,7 @@ class Patterns:
         if legs and legs[-1].end.time_s < run.start.time_s:
             legs.clear()
         append_leg(legs, run.side - WITHIN, run.start, run.end)
-        lap = runway_circuit(legs, heights) or airborne_lap(legs, heights)
+        lap = runway_circuit(legs, heights) or airborne_lap(legs, heights, run.landed)
         for shape in (lap, teardrop(legs), turn_pattern(legs, finished) if legs[-1].side else survey(legs)):
             if shape:
                 found = self._with(found, shape)

@@ -21,6 +21,7 @@ class Run(NamedTuple):
     end: Mark
     over: bool  # another run follows
     closed: bool  # and that one is settled
+    landed: bool = False  # it ends in a touchdown
 
 
 class Timeline:
@@ -32,8 +33,13 @@ class Timeline:
         settled = reduce(_with, (change for change in changes if change.certainty == SETTLED), self._current)
         self._current = settled[-1:]
         starts = reduce(_with, (change for change in changes if change.certainty != SETTLED), self._current)
-        runs = [Run(one.side, SETTLED, one.start, after.start, True, True) for one, after in pairwise(settled)]
-        runs += [Run(one.side, one.certainty, one.start, after.start, True, False) for one, after in pairwise(starts)]
+        runs = [
+            Run(one.side, SETTLED, one.start, after.start, True, True, after.landed) for one, after in pairwise(settled)
+        ]
+        runs += [
+            Run(one.side, one.certainty, one.start, after.start, True, False, after.landed)
+            for one, after in pairwise(starts)
+        ]
         runs += [Run(last.side, last.certainty, last.start, now, False, False) for last in starts[-1:]]
         return [run for run in runs if run.side != NOTHING and run.end.time_s > run.start.time_s]
 

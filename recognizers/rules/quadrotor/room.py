@@ -3,10 +3,10 @@
 import math
 from collections import deque
 from statistics import median
+from typing import Protocol
 
 from recognizers.contract import Announcement, Stream, Track
 from recognizers.rules.quadrotor.fixes import Fix, Fixes
-from recognizers.rules.quadrotor.stream import QuadrotorStream
 
 _REACH_M = 30.0  # from where it began
 _ALTITUDE_M = (-1.0, 15.0)
@@ -60,14 +60,23 @@ def is_in_room(track: Track) -> bool:
     return room.entered
 
 
+class IndoorStream(Protocol):
+    @property
+    def fixes(self) -> Fixes: ...
+
+    def push_fix(self, fix: Fix) -> list[Announcement]: ...
+
+    def close(self) -> list[Announcement]: ...
+
+
 class AnyVehicleStream(Stream):
     """A fixed-wing stream, with a quadrotor's beside it for as long as the track could be in a room.
 
     The quadrotor's is heard from when that is plain. If the vehicle flies off after all, what it said is withdrawn.
     """
 
-    def __init__(self, winged: Stream) -> None:
-        self._winged, self._indoor, self._room = winged, QuadrotorStream(), Room()
+    def __init__(self, winged: Stream, indoor: IndoorStream) -> None:
+        self._winged, self._indoor, self._room = winged, indoor, Room()
         self._standing: dict[int, Announcement] = {}
 
     def push(self, chunk: Track) -> list[Announcement]:
