@@ -21,7 +21,7 @@ _LEAST_COVERAGE = 0.8
 _MOST_STRAY_S = 60.0
 _LEAST_BRIDGED_S = 2.5  # slow topics come once a second, and one may be lost
 _EARLIEST_UTC_S = 1e9  # a clock that was never set counts from 1970, 1980 or 2000
-_LOWEST_ANGLE = {"roll_deg": -180.0, "heading_deg": 0.0}
+_LOWEST_ANGLE = {"longitude": -180.0, "roll_deg": -180.0, "heading_deg": 0.0}
 
 
 class Fields(dict[str, Floats]):
@@ -51,6 +51,7 @@ def series(time_s: Floats, channels: Mapping[str, Floats], valid: NDArray[np.boo
         valid &= np.abs(time_s - usual_s) <= _MOST_STRAY_S
     if "latitude" in channels:
         valid &= (channels["latitude"] != 0) | (channels["longitude"] != 0)
+        valid &= (np.abs(channels["latitude"]) <= 90) & (np.abs(channels["longitude"]) <= 180)
     rows = np.flatnonzero(valid)
     rows = rows[np.argsort(time_s[rows], kind="stable")]
     return Series(time_s[rows], {name: values[rows] for name, values in channels.items()})
@@ -88,7 +89,7 @@ def merged(source: Source, positions: list[Series], others: Iterable[Series], to
                 channels[name] = _at(time_s, other.time_s[known], values[known], name)
     for name, lowest in _LOWEST_ANGLE.items():
         if name in channels:
-            channels[name] = (channels[name] - lowest) % 360 + lowest
+            channels[name] = channels[name] - 360 * np.floor((channels[name] - lowest) / 360)
     return track_of(source, time_s, channels, to_utc)
 
 

@@ -27,6 +27,8 @@ def read(source: Source) -> dict[str, Track]:
     tracks = [track for points in paths if (track := _track(source, points, space))]
     if not tracks and cut_off:
         raise InputError(f"{source.path} is cut off before its first whole point. Export or copy it again.")
+    if cut_off:
+        source.notes.append("The file is cut off, and was read as far as its last whole point.")
     untimed = any(paths) and root.find(f".//{space}trkpt/{space}time") is None
     if not tracks and (untimed or root.find(f"{space}rte") is not None):
         raise InputError(f"{source.path} holds a route without times. Export the recorded track, not the plan.")

@@ -50,6 +50,8 @@ def read(source: Source) -> dict[str, Track]:
     lines = [line for section in sections for line in section]
     if not lines:
         return checked(source, {}, "IGC headers, and no fix that is marked valid")
+    if left_out := data.count(b"\nB") + data.count(b"\rB") - len(lines):
+        source.notes.append(f"{left_out} of the recorder's fixes are not valid or not whole, and were left out.")
     text = np.array(lines, dtype=f"S{max(map(len, lines))}").view(np.uint8).reshape(len(lines), -1)
     fields = _extensions(data)
 

@@ -4,33 +4,36 @@ import numpy as np
 
 from recognizers.contract import Floats
 
-_MOST_STEP_S = 2.0
+_MOST_STEP_S = 2.0  # across a longer gap, a jump cannot be told from flight
+_SETTLED_S = 60.0  # an estimate that runs this long without a reset owes nothing to earlier ones
 
 
 def without_resets(time_s: Floats, values: Floats, counter: Floats) -> Floats:
     """The values without their jump at each change of the counter.
 
-    A reset often undoes a drift, and then leaving out the jump alone would keep that drift for good. So as much of the
-    jump as the estimate had moved the other way since the last reset is taken out of that stretch. No motion is added.
+    A reset often undoes a drift, and leaving out the jump alone would keep that drift for good. So the steps since the
+    last reset that went the other way are shortened, as far as the jump undid them. No motion is ever added.
     """
     known = np.flatnonzero(np.isfinite(values))
-    starts = np.flatnonzero(np.diff(counter[known])) + 1
-    if not len(starts):
+    resets = np.flatnonzero(np.diff(counter[known]))
+    if not len(resets):
         return values
     time_s, own = time_s[known], values[known]
     steps, steps_s = np.diff(own), np.diff(time_s)
-    error = np.zeros(len(own))
-    carried, first = 0.0, 0
-    for start in starts.tolist():
-        last = start - 1
-        rate = steps[last - 1] / steps_s[last - 1] if last > first and steps_s[last - 1] > 0 else 0.0
-        # Across a gap, a jump cannot be told from flight.
-        jump = steps[last] - rate * steps_s[last] if steps_s[last] <= _MOST_STEP_S else 0.0
-        limits = (own[last] - own[first], -jump, -jump - carried)
-        drift = min(limits, key=abs) if min(limits) > 0 or max(limits) < 0 else 0.0
-        error[first:start] = np.interp(time_s[first:start], time_s[[first, last]], [carried, carried + drift])
-        carried, first = carried + drift + jump, start
-    error[first:] = carried
-    smooth = values.copy()
-    smooth[known] -= error - np.median(error)
-    return smooth
+    error, first = 0.0, 0
+    for reset in resets[steps_s[resets] <= _MOST_STEP_S].tolist():
+        rate = steps[reset - 1] / steps_s[reset - 1] if reset and steps_s[reset - 1] > 0 else 0.0
+        jump = steps[reset] - rate * steps_s[reset]
+        steps[reset] -= jump
+        error = jump + (error if time_s[reset] - time_s[first] < _SETTLED_S else 0.0)
+        stretch = steps[first:reset]
+        drifting = stretch * error < 0
+        if drift := stretch[drifting].sum():
+            share = min(-error / drift, 1.0)
+            stretch[drifting] *= 1 - share
+            error += share * drift
+        first = reset + 1
+    smooth = np.concatenate([[0.0], np.cumsum(steps)])
+    result = values.copy()
+    result[known] = smooth + np.median(own - smooth)
+    return result

@@ -7,19 +7,22 @@ from itertools import pairwise
 import numpy as np
 
 from recognizers.contract import Floats, Track
+from simharness.errors import InputError
 from simharness.logs.autopilot import LEAST_3D_FIX, Fields, Parsed, Series, merged, series, to_utc_s, vehicle, velocity
 from simharness.logs.samples import Description, checked, listed, parsed_once
 from simharness.logs.source import Source, numbered
 
 FORMAT = "MAVLink .tlog"
 
-_CLOCKED = ("GLOBAL_POSITION_INT", "LOCAL_POSITION_NED", "ATTITUDE", "SYSTEM_TIME")
+_CLOCKED = ("ATTITUDE", "SYSTEM_TIME", "LOCAL_POSITION_NED", "GLOBAL_POSITION_INT")
 _SIMULATED = ("SIMSTATE", "SIM_STATE", "HIL_STATE_QUATERNION")
 _WANTED = ("HEARTBEAT", "GPS_RAW_INT", "VFR_HUD", "EXTENDED_SYS_STATE", *_CLOCKED)
 _STAMP_BYTES = 8
 _RECORD = re.compile(rb"(?=\0.{7}[\xfd\xfe])", re.DOTALL)
 _STANDBY, _HIL_FLAG = 3, 32
 _MOST_DISORDER_S = 5.0  # two links can deliver the same packets, one later than the other
+_MOST_BOOTS = 50
+_LEAST_CLOCK_SHARE = 0.25
 _LEAST_UNIX_US = 1e15
 
 _Messages = dict[str, Fields]  # each with "at", its place in the file
@@ -55,7 +58,7 @@ def _parsed(source: Source) -> Parsed:
     by_system: dict[int, list[Track]] = {}
     descriptions: list[Description] = []
     for system, messages in autopilots.items():
-        if tracks := [track for boot in _boots(messages) if (track := _track(source, boot))]:
+        if tracks := [track for boot in _boots(source, messages) if (track := _track(source, boot))]:
             by_system[system] = tracks
             descriptions.append(_description(messages))
     named: dict[str, Track] = {}
@@ -66,19 +69,22 @@ def _parsed(source: Source) -> Parsed:
     return Parsed(named, descriptions[0] if agreed else {})
 
 
-def _boots(messages: _Messages) -> Iterator[_Messages]:
+def _boots(source: Source, messages: _Messages) -> Iterator[_Messages]:
     """The messages of each boot, with "time_s". One that carries no time takes it from its neighbours."""
-    at = np.concatenate([messages[name]["at"] for name in _CLOCKED])
-    time_s = np.concatenate([messages[name]["time_boot_ms"] for name in _CLOCKED]) / 1e3
-    if not len(at):
-        at, time_s = messages["GPS_RAW_INT"]["at"], messages["GPS_RAW_INT"]["time_usec"] / 1e6
-    order = np.argsort(at)
-    at, time_s = at[order], time_s[order]
+    # Older ArduCopter stamps its position with the time of the last fix, so that clock comes late in the list.
+    clocks = [(messages[name]["at"], messages[name]["time_boot_ms"] / 1e3) for name in _CLOCKED]
+    clocks.append((messages["GPS_RAW_INT"]["at"], messages["GPS_RAW_INT"]["time_usec"] / 1e6))
+    most = max(len(at) for at, _ in clocks)
+    at, time_s = next(clock for clock in clocks if len(clock[0]) >= _LEAST_CLOCK_SHARE * most)
     firsts = (np.flatnonzero(np.diff(time_s) < -_MOST_DISORDER_S) + 1).tolist()
-    for first, end in pairwise([0, *firsts, len(at)]):
-        if end - first < 2:
-            continue
-        span = (at[first] if first else 0, at[end] if end < len(at) else np.inf)
+    if len(firsts) > _MOST_BOOTS:
+        raise InputError(
+            f"{source.path} has a clock that steps back {len(firsts)} times, as if two vehicles shared one system id. "
+            "Use the log from the vehicle."
+        )
+    for first, end in pairwise([0, *firsts, len(at)] if len(at) else []):
+        # What lies between two boots' stamps could belong to either.
+        span = (at[first] if first else 0, at[end - 1] + 1 if end < len(at) else np.inf)
         boot = {}
         for name, fields in messages.items():
             rows = slice(*np.searchsorted(fields["at"], span))
@@ -89,7 +95,7 @@ def _boots(messages: _Messages) -> Iterator[_Messages]:
 
 
 def _track(source: Source, messages: _Messages) -> Track | None:
-    fused, local, attitude, clock = (messages[name] for name in _CLOCKED)
+    attitude, clock, local, fused = (messages[name] for name in _CLOCKED)
     gps, panel, beats = messages["GPS_RAW_INT"], messages["VFR_HUD"], messages["HEARTBEAT"]
     fixed = gps["fix_type"] >= LEAST_3D_FIX
     # The receiver's stamp counts from the boot or from 1970, as the firmware likes.
@@ -98,7 +104,7 @@ def _track(source: Source, messages: _Messages) -> Track | None:
     gps_s = np.where(gps_s > 0, gps_s - from_1970 * (gps_to_utc or 0.0), gps["time_s"])
     speed_mps = np.where(gps["vel"] < 2**16 - 1, gps["vel"] / 100, np.nan)
     positions = [
-        series(fused["time_s"], _place(fused) | velocity(fused["vx"] / 100, fused["vy"] / 100, fused["vz"] / 100)),
+        _fused(fused),
         series(gps_s, _place(gps) | {"ground_speed_mps": speed_mps}, fixed),
         _local(local),
     ]
@@ -117,6 +123,15 @@ def _track(source: Source, messages: _Messages) -> Track | None:
 
 def _place(fields: Fields) -> dict[str, Floats]:
     return {"latitude": fields["lat"] / 1e7, "longitude": fields["lon"] / 1e7, "altitude_m": fields["alt"] / 1e3}
+
+
+def _fused(fields: Fields) -> Series:
+    position = series(fields["time_s"], _place(fields) | velocity(*(fields[name] / 100 for name in ("vx", "vy", "vz"))))
+    climb_mps = position.channels["climb_mps"]
+    # Until 2018 ArduPilot sent vz positive up: https://github.com/ArduPilot/ardupilot/pull/7672
+    if np.diff(position.channels["altitude_m"]) @ climb_mps[1:] < 0:
+        climb_mps *= -1
+    return position
 
 
 def _local(fields: Fields) -> Series:

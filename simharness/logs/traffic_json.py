@@ -1,5 +1,6 @@
 """The list of records that the traffic library writes, of one aircraft or many."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -27,19 +28,18 @@ _CHANNELS = {
 }
 # Its altitudes are feet, which only these keys vouch for.
 _OWN_KEYS = frozenset({"icao24", "flight_id", "callsign", "groundspeed"})
+_BY_COLUMN = r'\s*\{\s*"[^"]*"\s*:\s*\{\s*"\d+"\s*:'  # what pandas writes unless it is told to write records
+_OPENING = re.compile(rf"\s*\[\s*[\[\]{{]|{_BY_COLUMN}")
 _MOST_SECONDS = 1e11  # as milliseconds this is 1973, and as seconds the year 5138
 
 
 def recognizes(source: Source) -> bool:
-    """Any list is taken, so that other JSON is told what it lacks."""
-    return source.head.lstrip("[ \t\r\n")[:1] in ("{", "]", "") and (
-        json_values.opens_with(source, "[") or json_values.opens_with(source, "{", "timestamp", "icao24")
-    )
+    """Any list of records or table of columns is taken, so that other JSON is told what it lacks."""
+    return bool(_OPENING.match(source.head)) or json_values.opens_with(source, "{", "timestamp", "icao24")
 
 
 def read(source: Source) -> dict[str, Track]:
-    document = json_values.parse(source, lines=json_values.opens_with(source, "{"))
-    records = json_values.rows(source, document, dict, "the JSON")
+    records = _records(source)
     keys = set().union(*records)
     if records and ("timestamp" not in keys or keys.isdisjoint(_OWN_KEYS)):
         raise InputError(
@@ -65,6 +65,19 @@ def read(source: Source) -> dict[str, Track]:
         if track := dated_track(source, utc_s[rows], own):
             by_name.setdefault(_name(records, rows, identity) or source.stem, []).append(track)
     return checked(source, named(source, by_name), listed("keys", sorted(keys)))
+
+
+def _records(source: Source) -> list[dict[str, Any]]:
+    if not re.match(_BY_COLUMN, source.head):
+        document = json_values.parse(source, lines=json_values.opens_with(source, "{"))
+        return json_values.rows(source, document, dict, "the JSON")
+    columns = json_values.parse(source)
+    json_values.rows(source, list(columns.values()), dict, "the JSON")
+    records: dict[str, dict[str, Any]] = {}
+    for key, column in columns.items():
+        for index, value in column.items():
+            records.setdefault(index, {})[key] = value
+    return list(records.values())
 
 
 def _aircraft(records: list[dict[str, Any]]) -> dict[str, list[int]]:

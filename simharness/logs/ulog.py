@@ -54,6 +54,8 @@ def _parsed(source: Source) -> Parsed:
         np.concatenate([np.where(gps["fix_type"] > 1, gps["time_utc_usec"] / 1e6, np.nan) for gps in receivers]),
     )
     track = merged(source, positions, _others(topics), to_utc)
+    if resets := np.count_nonzero(np.diff(np.nan_to_num(topics[_LOCAL]["z_reset_counter"]))):
+        source.notes.append(f"The estimator reset its height {resets} time(s), so heights near then are unsure.")
     description = vehicle(log.settings.get("MAV_TYPE"))
     description["simulated"] = "SITL" in str(log.settings.get("ver_hw")) or bool(log.settings.get("SYS_HITL"))
     return Parsed(checked(source, {source.stem: track} if track else {}, listed("topics", log.names)), description)
@@ -61,31 +63,31 @@ def _parsed(source: Source) -> Parsed:
 
 def _global(topic: _Topic) -> Series:
     channels = {
-        "latitude": (topic["lat"], "lat_lon_reset_counter"),
-        "longitude": (topic["lon"], "lat_lon_reset_counter"),
-        "altitude_m": (topic.where("alt_valid", topic["alt"]), "alt_reset_counter"),
+        "latitude": topic["lat"],
+        "longitude": topic["lon"],
+        "altitude_m": topic.where("alt_valid", topic["alt"]),
     }
-    return _estimate(topic, channels, "lat_lon_valid")
+    return _estimate(topic, channels, "lat_lon", "alt")
 
 
 def _local(topic: _Topic) -> Series:
-    channels = {
-        "east_m": (topic["y"], "xy_reset_counter"),
-        "north_m": (topic["x"], "xy_reset_counter"),
-        "altitude_m": (topic.where("z_valid", -topic["z"]), "z_reset_counter"),
-    }
-    return _estimate(topic, channels, "xy_valid")
+    channels = {"east_m": topic["y"], "north_m": topic["x"], "altitude_m": topic.where("z_valid", -topic["z"])}
+    return _estimate(topic, channels, "xy", "z")
 
 
-def _estimate(topic: _Topic, channels: dict[str, tuple[Floats, str]], flag: str) -> Series:
-    """Each channel comes with the name of the field that counts its resets."""
-    columns = {name: values for name, (values, _) in channels.items()}
-    valid = (topic[flag] != 0) & np.isfinite(next(iter(columns.values())))
-    time_s, kept = series(topic.time_s, columns | {counter: topic[counter] for _, counter in channels.values()}, valid)
-    return Series(
-        time_s,
-        {name: without_resets(time_s, kept[name], np.nan_to_num(kept[count])) for name, (_, count) in channels.items()},
+def _estimate(topic: _Topic, channels: dict[str, Floats], across: str, up: str) -> Series:
+    """`across` and `up` begin the names of the fields that vouch for the position and count its resets."""
+    counters = {axis: np.nan_to_num(topic[f"{axis}_reset_counter"]) for axis in (across, up)}
+    first, second, _ = channels.values()
+    time_s, kept = series(
+        topic.time_s, channels | counters, (topic[f"{across}_valid"] != 0) & np.isfinite(first + second)
     )
+    if "longitude" in kept:
+        kept["longitude"] = np.unwrap(kept["longitude"], period=360)
+    smooth = {
+        name: without_resets(time_s, kept[name], kept[up if name == "altitude_m" else across]) for name in channels
+    }
+    return Series(time_s, smooth)
 
 
 def _received(gps: _Topic) -> Series:
