@@ -205,9 +205,11 @@ def _admit(state: Record, work: Record, fixes: Records) -> None:
     _place(state, last, new)
     elapsed_s = new.time_s - last.time_s
     gap_s = min(SHORTEST_GAP_S + 4.0 * state.step_s, _LONGEST_STEP_S) if state.steps >= 3 else _LONGEST_STEP_S
-    distance_m = math.hypot(new.east_m - last.east_m, new.north_m - last.north_m)
+    distance_m = _length(new.east_m - last.east_m, new.north_m - last.north_m)
     speed_mps = _FASTEST_MPS if state.since_gap < 3 else 60.0 + 2.0 * _speed_mps(work[_LAST - 2], last)
     reachable = distance_m < speed_mps * (elapsed_s + _STAMP_ERROR_S) + 10.0 * state.along_noise_m
+    if reachable and state.unreachable >= 2 and state.since_gap >= 3:
+        reachable = _surprise(state, work, new)[0] < 2.0  # time alone brings a feed that runs late within reach
     state.unreachable = 0 if reachable else state.unreachable + 1
     new.after_gap = elapsed_s > gap_s or state.unreachable > 4  # so many agree that the error was ours
     if new.after_gap or (reachable and state.since_gap >= 2 and _surprise(state, work, new)[0] > 1.0):
@@ -226,8 +228,13 @@ def _place(state: Record, last: Record, fix: Record) -> None:
 
 
 @kernel
+def _length(east: float, north: float) -> float:
+    return math.sqrt(east * east + north * north)  # several times as fast as hypot
+
+
+@kernel
 def _speed_mps(first: Record, last: Record) -> float:
-    return float(math.hypot(last.east_m - first.east_m, last.north_m - first.north_m) / (last.time_s - first.time_s))
+    return _length(last.east_m - first.east_m, last.north_m - first.north_m) / float(last.time_s - first.time_s)
 
 
 @kernel
@@ -239,14 +246,14 @@ def _surprise(state: Record, work: Record, fix: Record) -> tuple[float, float]:
     east_mps, north_mps = (last.east_m - first.east_m) / base_s, (last.north_m - first.north_m) / base_s
     east_m = fix.east_m - last.east_m - east_mps * ahead_s
     north_m = fix.north_m - last.north_m - north_mps * ahead_s
-    speed_mps = math.hypot(east_mps, north_mps) + 1e-9
+    speed_mps = _length(east_mps, north_mps) + 1e-9
     across_m = abs(east_m * north_mps - north_m * east_mps) / speed_mps
     along_m = abs(east_m * east_mps + north_m * north_mps) / speed_mps
     ordinary_m = 10.0 + 0.5 * _ORDINARY_ACCELERATION_MPS2 * ahead_s * (ahead_s + base_s)
     gain = 5.0 * (1.0 + ahead_s / base_s)
     across = across_m / (ordinary_m + gain * state.across_noise_m)
     along = along_m / (ordinary_m + gain * state.along_noise_m + speed_mps * _STAMP_ERROR_S)
-    return max(across, along), math.hypot(east_m, north_m)
+    return max(across, along), _length(east_m, north_m)
 
 
 @kernel
@@ -315,18 +322,22 @@ def _measure_noise(state: Record, work: Record) -> None:
     """Use the third divided difference of the last four fixes: a steady turn or climb leaves none across the path."""
     east_m = north_m = up_m = gain = 0.0
     for one in range(_LAST + 1):
-        weight = 1.0
+        product = 1.0
         for other in range(_LAST + 1):
             if other != one:
-                weight /= work[one].time_s - work[other].time_s
+                product *= work[one].time_s - work[other].time_s
+        weight = 1.0 / product
         east_m += weight * (work[one].east_m - work[0].east_m)
         north_m += weight * (work[one].north_m - work[0].north_m)
         up_m += weight * work[one].altitude_m
         gain += weight * weight
     gain = math.sqrt(gain)
-    course = math.atan2(work[_LAST].east_m - work[0].east_m, work[_LAST].north_m - work[0].north_m)
-    across_m = (east_m * math.cos(course) - north_m * math.sin(course)) / gain
-    along_m = (east_m * math.sin(course) + north_m * math.cos(course)) / gain
+    eastward, northward = work[_LAST].east_m - work[0].east_m, work[_LAST].north_m - work[0].north_m
+    if eastward == 0.0 and northward == 0.0:
+        northward = 1.0
+    scale = 1.0 / (gain * _length(eastward, northward))
+    across_m = (east_m * northward - north_m * eastward) * scale
+    along_m = (east_m * eastward + north_m * northward) * scale
     state.residuals += 1
     state.across_noise_m = _blend(state.across_noise_m, across_m, state.residuals)
     state.along_noise_m = _blend(state.along_noise_m, along_m, state.residuals)
@@ -337,8 +348,10 @@ def _measure_noise(state: Record, work: Record) -> None:
 @kernel
 def _is_drawn_corner(work: Record) -> bool:
     """A sharp corner beside a perfectly straight line is interpolation. No aircraft flies one."""
+    if work[_LAST].time_s - work[0].time_s <= 8.0:
+        return False
     one, other = _bend_deg(work[0], work[1], work[2]), _bend_deg(work[1], work[2], work[3])
-    return bool(min(one, other) < 0.05 and max(one, other) > 20.0 and work[_LAST].time_s - work[0].time_s > 8.0)
+    return bool(min(one, other) < 0.05 and max(one, other) > 20.0)
 
 
 @kernel

@@ -17,6 +17,7 @@ from simharness.logs.sifting import runs
 _STEP_S, _ENOUGH_FIXES = 5.0, 300  # a longer track is followed in longer steps, which is as sure and faster
 _FASTEST_ROLL_MPS = 100.0
 _STANDING_MPS = 1.5
+_NEAR_SLOW_S = 120.0  # longer than any roll along a runway
 _AHEAD = 30  # fixes; more than the widest window of smoothing
 
 
@@ -47,9 +48,10 @@ def steps_of(fixes: Records, kind: str | None) -> Steps:
     ground, phases = np.zeros(1, GROUND), np.zeros(len(fixes), np.int8)
     limits = LIMITS[FIXED_WING_KINDS.index(kind if kind in FIXED_WING_KINDS else "light")]
     ground["taxi_mps"] = taxi_mps = float(limits["taxi_mps"])
-    _follow(fixes, np.append(np.flatnonzero(fixes["after_gap"]), len(fixes)), ground, np.zeros(2, MOTION), phases)
     seconds = np.diff(fixes["time_s"])
     speed_mps = np.hypot(np.diff(fixes["east_m"]), np.diff(fixes["north_m"])) / seconds
+    slow_s = np.append(fixes["time_s"][1:][speed_mps < 2 * taxi_mps], np.inf)
+    _follow(fixes, slow_s, ground, np.zeros(2, MOTION), phases)
     grounded = np.where(phases[1:] == UNKNOWN, speed_mps < taxi_mps, phases[1:] == GROUNDED)
     return Steps(fixes, seconds, speed_mps, grounded, taxi_mps, kind)
 
@@ -77,17 +79,22 @@ def believed(steps: Steps, time_s: Floats, on_ground: Floats) -> Floats:
 
 
 @kernel
-def _follow(fixes: Record, edges: Record, grounds: Record, motion: Record, phases: Record) -> None:
-    """Write the phase of the step that ends at each fix. Across a gap it stays `UNKNOWN`."""
-    ground = grounds[0]
-    for stretch in range(len(edges) - 1):
-        first, last = edges[stretch], edges[stretch + 1] - 1
-        ground.phase = UNKNOWN
-        for step in range(first + 1, last + 1):
-            smooth(fixes, first, min(step + _AHEAD, last), step, motion)
-            changed = follow_ground(ground, motion[step % len(motion)])
-            phases[step] = ground.phase
-            earlier = step - 1
-            while changed and earlier > first and fixes[earlier].time_s > ground.since_s:
-                phases[earlier] = ground.phase
-                earlier -= 1
+def _follow(fixes: Record, slow_s: Floats, grounds: Record, motion: Record, phases: Record) -> None:
+    """Write the phase of the step that ends at each fix. It stays `UNKNOWN` across a gap, and far from slow times."""
+    ground, first, last, slow = grounds[0], 0, 0, 0
+    for step in range(1, len(fixes)):
+        while slow_s[slow] < fixes[step].time_s - _NEAR_SLOW_S:
+            slow += 1
+        if fixes[step].after_gap or slow_s[slow] > fixes[step].time_s + _NEAR_SLOW_S:
+            first, ground.phase = step, UNKNOWN
+            continue
+        last = max(last, step)
+        while last < min(step + _AHEAD, len(fixes) - 1) and not fixes[last + 1].after_gap:
+            last += 1
+        smooth(fixes, first, last, step, motion)
+        changed = follow_ground(ground, motion[step % len(motion)])
+        phases[step] = ground.phase
+        earlier = step - 1
+        while changed and earlier > first and fixes[earlier].time_s > ground.since_s:
+            phases[earlier] = ground.phase
+            earlier -= 1

@@ -26,14 +26,15 @@ def flights(steps: Steps) -> list[Span]:
     time_s, standing = steps.fixes["time_s"], steps.standing
     spans = []
     for first, last in pairwise([-1, *_partings(steps), len(steps.seconds)]):
-        flown = first + 1 + np.flatnonzero(~steps.grounded[first + 1 : last])
-        if not len(flown) or not (len(flown) == len(steps.seconds) or _is_flight(steps, flown)):
+        aloft = [(first + 1 + start, first + 1 + end) for start, end in runs(~steps.grounded[first + 1 : last])]
+        if not (aloft := [run for run in aloft if _is_flight(steps, *run)]):
             continue
+        up, down = aloft[0][0], aloft[-1][1]
         # A slow aircraft may seem to be on the ground before it is, so a flight reaches to where it stood.
-        before = first + 1 + np.flatnonzero(standing[first + 1 : flown[0]])
-        after = flown[-1] + np.flatnonzero(standing[flown[-1] : last])
-        start_s = min(time_s[before[-1] + 1] - _AT_REST_S, time_s[flown[0]] - _GROUND_RUN_S) if len(before) else -np.inf
-        end_s = max(time_s[after[0]] + _AT_REST_S, time_s[flown[-1] + 1] + _GROUND_RUN_S) if len(after) else np.inf
+        before = first + 1 + np.flatnonzero(standing[first + 1 : up])
+        after = down + np.flatnonzero(standing[down:last])
+        start_s = min(time_s[before[-1] + 1] - _AT_REST_S, time_s[up] - _GROUND_RUN_S) if len(before) else -np.inf
+        end_s = max(time_s[after[0]] + _AT_REST_S, time_s[down] + _GROUND_RUN_S) if len(after) else np.inf
         spans.append(
             (
                 max(start_s, time_s[first + 1] if first >= 0 else -np.inf),
@@ -47,7 +48,9 @@ def freezes(steps: Steps) -> list[Span]:
     """Where a receiver seemed to stop in flight, and then caught up with the aircraft. These steps become flight."""
     time_s, east_m, north_m = (steps.fixes[name] for name in ("time_s", "east_m", "north_m"))
     stops = [
-        (start, end) for start, end in runs(steps.speed_mps < steps.taxi_mps) if start and end < len(steps.seconds)
+        (start, end)
+        for start, end in runs(steps.grounded | (steps.speed_mps < steps.taxi_mps))
+        if start and end < len(steps.seconds)
     ]
     if not stops or steps.grounded.all():
         return []
@@ -103,9 +106,11 @@ def _is_landing(steps: Steps, start: int, end: int, stood: NDArray[np.intp]) -> 
     return high_m - low_m < _LEVEL_M and not circling and not any(side_m < field_m + _VALLEY_M for side_m in sides_m)
 
 
-def _is_flight(steps: Steps, flown: NDArray[np.intp]) -> bool:
+def _is_flight(steps: Steps, start: int, end: int) -> bool:
     """More than a fast taxi or a receiver's jump."""
-    seen = flown[~steps.fixes["after_gap"][flown + 1]]
-    altitude_m = steps.fixes["altitude_m"][np.concatenate([seen, seen + 1])]
-    rose = len(seen) > 1 and np.fmax.reduce(altitude_m) - np.fmin.reduce(altitude_m) > _HOP_M
-    return bool(rose or steps.seconds[flown].sum() >= _SURELY_FLOWN_S)
+    fixes = steps.fixes[start : end + 1]
+    if end - start == len(steps.seconds) or fixes["time_s"][-1] - fixes["time_s"][0] >= _SURELY_FLOWN_S:
+        return True
+    altitude_m = fixes["altitude_m"]
+    rise_m = np.fmax.reduce(altitude_m) - np.fmin.reduce(altitude_m)
+    return bool(end - start > 1 and rise_m > _HOP_M + 4.0 * fixes["vertical_noise_m"][0])

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from recognizers.cleaning import KEPT, NO_POSITION, REPEATED, SPIKE, STALE, THIN
 from recognizers.compiled import Record, kernel
 from recognizers.contract import Floats, Track
 from recognizers.geodesy import offset_m
+
+_Columns: TypeAlias = tuple[Floats, Floats, Floats, Floats]  # time, east, north and altitude
 
 _REASONS = {NO_POSITION: "no position", REPEATED: "repeated time", STALE: "stale position", SPIKE: "position spike"}
 _FALSE_START_S = 60.0
@@ -42,9 +44,8 @@ def sifted(raw: Track, dropped: Counter[str]) -> Sifted:
             break
         fixes, verdicts = judged(seen | {north: np.where(false, np.nan, track[north])})
         verdicts[false] = SPIKE
-    _judge_between(
-        fixes, verdicts, np.array(track["time_s"]), track[east], track[north], track["altitude_m"], in_degrees
-    )
+    time_s, *place = (np.require(values, np.float64, "CW") for values in seen.values())  # one type, compiled once
+    _judge_between(fixes, verdicts, (time_s, place[0], place[1], track["altitude_m"]), in_degrees)
     sound = verdicts == KEPT
     dropped.update({reason: int(np.count_nonzero(verdicts == verdict)) for verdict, reason in _REASONS.items()})
     dropped["altitude spike"] += int(np.count_nonzero(sound & had_altitude & np.isnan(track["altitude_m"])))
@@ -63,7 +64,8 @@ def _in_order(raw: Track, dropped: Counter[str]) -> dict[str, Floats]:
 
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The start and the end, exclusive, of each run of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    padded = np.concatenate(((False,), mask, (False,)))
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
@@ -75,13 +77,9 @@ def _without_dropouts(time_s: Floats, altitude_m: Floats) -> Floats:
     rows = np.flatnonzero(~np.isnan(altitude_m))
     time_s, known_m = time_s[rows], np.abs(altitude_m[rows])
     for start, end in runs(known_m < _NEAR_ZERO_M):
-        sides = [(known_m[max(start - 2, 0) : start], start), (known_m[end : end + 2], end)]
-        jumps = [
-            beside_m.min() > _JUMP_M + _JUMP_MPS * (time_s[at] - time_s[at - 1])
-            for beside_m, at in sides
-            if len(beside_m)
-        ]
-        if jumps and all(jumps):
+        sides = ((known_m[max(start - 2, 0) : start], start), (known_m[end : end + 2], end))
+        jumps = [(side_m.min() - _JUMP_M, time_s[at] - time_s[at - 1]) for side_m, at in sides if len(side_m)]
+        if all(jump_m > 0 for jump_m, _ in jumps) and any(jump_m > _JUMP_MPS * step_s for jump_m, step_s in jumps):
             altitude_m[rows[start:end]] = np.nan
     return altitude_m
 
@@ -91,52 +89,70 @@ def _mark_false_starts(
 ) -> bool:
     """`Cleaner` has to believe whatever follows a gap, until enough samples contradict it. Returns whether any did."""
     starts = np.flatnonzero(fixes["after_gap"])
+    if len(starts) < 2:
+        return False
     ends = np.append(starts[1:], len(fixes)) - 1
     sample, time_s, found = fixes["sample"], fixes["time_s"], False
-    lasted_s = time_s[ends] - time_s[starts] if len(fixes) else np.empty(0)
+    lasted_s = time_s[ends] - time_s[starts]
+    blanked = np.isnan(fixes["altitude_m"][ends]) & ~np.isnan(altitude_m[sample[ends]])
     for stretch in np.flatnonzero((lasted_s[:-1] < _FALSE_START_S) & (lasted_s[:-1] < lasted_s[1:])):
         first, last, following = sample[starts[stretch]], sample[ends[stretch]], sample[ends[stretch] + 1]
         if np.count_nonzero(verdicts[last:following] == SPIKE) >= 3:
             false[first : last + 1] = found = True
-        elif ends[stretch] - starts[stretch] in (2, 3) and np.isnan(fixes["altitude_m"][ends[stretch]]):
-            if not np.isnan(altitude_m[last]):
-                altitude_m[first : sample[ends[stretch] - 1]], found = np.nan, True
+        elif ends[stretch] - starts[stretch] in (2, 3) and blanked[stretch]:
+            altitude_m[first : sample[ends[stretch] - 1]], found = np.nan, True
     return found
 
 
 @kernel
-def _judge_between(
-    fixes: Record, verdicts: Record, time_s: Floats, east: Floats, north: Floats, altitude_m: Floats, in_degrees: bool
-) -> None:
-    """Keep what `Cleaner` passed over only for being no news, if it agrees with the fixes around it."""
+def _judge_between(fixes: Record, verdicts: Record, samples: _Columns, in_degrees: bool) -> None:
+    """Keep the samples that `Cleaner` passed over between two fixes, where they agree with one of those."""
+    time_s, _, _, altitude_m = samples
+    last = len(fixes) - 1
     for index in range(len(fixes)):
         fix = fixes[index]
         altitude_m[fix.sample] = fix.altitude_m
-        end = fixes[index + 1].sample if index + 1 < len(fixes) else len(verdicts)
+        end = fixes[index + 1].sample if index < last else len(verdicts)
         if end == fix.sample + 1:
             continue
-        before, after = fixes[max(index - 1, 0)], fixes[min(index + 1, len(fixes) - 1)]
-        came_m = 0.0 if fix.after_gap else math.hypot(fix.east_m - before.east_m, fix.north_m - before.north_m)
-        goes_m = math.hypot(after.east_m - fix.east_m, after.north_m - fix.north_m)
-        step_m = max(came_m, 0.0 if after.after_gap and not fix.after_gap else goes_m)
-        reach_m = 15.0 + 5.0 * fix.along_noise_m + 2.0 * step_m
-        rise_m = 20.0 + 6.0 * fix.vertical_noise_m + step_m
+        after = fixes[min(index + 1, last)]
+        step_m = max(_step_m(fixes, index), _step_m(fixes, index + 1))
+        if step_m == 0.0:  # alone between gaps
+            step_m = math.hypot(after.east_m - fix.east_m, after.north_m - fix.north_m)
+        restart_m = _step_m(fixes, index + 2) if index < last and after.after_gap and end > fix.sample + 4 else -1.0
         latest_s = fix.time_s
         for sample in range(fix.sample + 1, end):
             if verdicts[sample] == THINNED:
-                east_m, north_m = east[sample] - fix.given_east, north[sample] - fix.given_north
-                if in_degrees:
-                    east_m, north_m = offset_m(north[sample], east[sample], fix.given_north, fix.given_east)
-                verdicts[sample] = KEPT if math.hypot(east_m, north_m) < reach_m else SPIKE
+                reach_m = 15.0 + 5.0 * fix.along_noise_m + 2.0 * step_m
+                verdicts[sample] = KEPT if _distance_m(samples, sample, fix, in_degrees) < reach_m else SPIKE
             elif verdicts[sample] == STALE and step_m < _STANDING_M:
                 verdicts[sample] = KEPT
+            elif verdicts[sample] == SPIKE and _distance_m(samples, sample, after, in_degrees) < 6.0 * restart_m:
+                verdicts[sample] = KEPT  # it had jumped for good, which took `Cleaner` five samples to believe
             if verdicts[sample] != KEPT:
                 continue
             if time_s[sample] <= latest_s:
                 verdicts[sample] = REPEATED
             latest_s = time_s[sample]
-            near = (
+            rise_m = 20.0 + 6.0 * fix.vertical_noise_m + step_m
+            if not (
                 abs(altitude_m[sample] - fix.altitude_m) < rise_m or abs(altitude_m[sample] - after.altitude_m) < rise_m
-            )
-            if not near:
+            ):
                 altitude_m[sample] = math.nan
+
+
+@kernel
+def _step_m(fixes: Record, index: int) -> float:
+    """The length of the step to a fix, or 0 if there is none."""
+    if index >= len(fixes) or fixes[index].after_gap:
+        return 0.0
+    return math.hypot(fixes[index].east_m - fixes[index - 1].east_m, fixes[index].north_m - fixes[index - 1].north_m)
+
+
+@kernel
+def _distance_m(samples: _Columns, sample: int, fix: Record, in_degrees: bool) -> float:
+    east, north = samples[1][sample], samples[2][sample]
+    east_m, north_m = east - fix.given_east, north - fix.given_north
+    if in_degrees:
+        east_m, north_m = offset_m(north, east, fix.given_north, fix.given_east)
+    return math.hypot(east_m, north_m)

@@ -81,14 +81,14 @@ def _zone_note(column: Column, date: Column | None) -> str | None:
 
 def _by_size(table: Table, column: Column, values: Floats) -> Clock:
     """A count with no unit is read only where it can be nothing but a date."""
-    step = 0.0
+    step, says_so = 0.0, column.given or any(word in column.name for word in ("utc", "unix", "epoch"))
     with suppress(ValueError):  # all in one instant, which is found out later
         step = np.nanmin(np.diff(np.unique(values[np.isfinite(values)][:_ROWS_JUDGED])))
     for unit, per_second in _EPOCH_UNITS.items():
         if _is_epoch(values[np.isfinite(values)][:_ROWS_JUDGED] / per_second):
-            if step / per_second > _LONGEST_STEP_S and not column.given and not _is_rounded(values):
+            if step / per_second > _LONGEST_STEP_S and not says_so and not _is_rounded(values):
                 break
-            note = None if column.given else f"{column.name} was read as {unit} since 1970."
+            note = None if says_so else f"{column.name} was read as {unit} since 1970."
             return Clock(column, values / per_second, True, note=note)
     if step * DAY_S < _LONGEST_SERIAL_STEP_S and _is_epoch(seconds := _serial_s(values)):
         return Clock(column, seconds, True, note=f"{column.name} was read as a spreadsheet's days, in UTC.")
