@@ -270,6 +270,7 @@ REFUSED = {
     "entities in a DOCTYPE": b'<!DOCTYPE kml [<!ENTITY other SYSTEM "other.xml">]><kml>&other;</kml>',
     "undefined entity": b'<!DOCTYPE kml SYSTEM "other.dtd"><kml>&other;</kml>',
     "nests its XML": b"<kml>" + b"<Folder>" * 100_000,
+    "namespace is 9000 characters": b'<gpx><a xmlns="%b"/></gpx>' % (b"x" * 9000),
     "recursion limit": b"[" * 100_000,
     "unpacks to 4,000,000 bytes": files.kmz(b" " * 4_000_000),
     "not packed as a KMZ": files.kmz(SAMPLES["kml"], zipfile.ZIP_BZIP2),

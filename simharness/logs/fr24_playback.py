@@ -6,7 +6,7 @@ from recognizers.contract import Floats, Track
 from simharness.documents.units import FOOT_M, KNOT_MPS
 from simharness.logs import json_values
 from simharness.logs.json_values import at
-from simharness.logs.samples import checked, dated_track
+from simharness.logs.samples import checked, collector_paused, dated_track
 from simharness.logs.source import Source
 
 FORMAT = "Flightradar24 playback JSON"
@@ -16,6 +16,7 @@ def recognizes(source: Source) -> bool:
     return json_values.opens_with(source, "{", "result", "response", "flight")
 
 
+@collector_paused()
 def read(source: Source) -> dict[str, Track]:
     flight = at(json_values.parse(source), "result", "response", "data", "flight")
     points = json_values.rows(source, at(flight, "track") or [], dict, '"track"')

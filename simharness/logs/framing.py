@@ -15,13 +15,18 @@ DATAFLASH_FORMAT, DATAFLASH_FORMAT_BYTES = 0x80, 89
 
 
 @kernel
+def _byte(data: Bytes, at: int) -> int:
+    return int(np.int64(data[at]))  # numba would keep it unsigned, and its sums with signed numbers would be floats
+
+
+@kernel
 def ulog_messages(data: Bytes, start: int, is_type: NDArray[np.bool_]) -> Offsets:
     """A message counts if another follows it, or the end does. After damage it takes three more to be believed."""
     found, count, needed = np.empty(len(data) // 4 + 1, np.int64), 0, 2
     while start + 3 < len(data):
         at, end, sound = start, start, 0
         while sound < needed and at + 3 < len(data):
-            size = np.int64(data[at]) + 256 * np.int64(data[at + 1])
+            size = _byte(data, at) + 256 * _byte(data, at + 1)
             if size == 0 or not is_type[data[at + 2]]:
                 break
             at += 3 + size
@@ -66,20 +71,20 @@ def mavlink_packets(data: Bytes, seeds: NDArray[np.int64]) -> NDArray[np.int64]:
     while start + 8 <= len(data):
         message, payload, sender = -1, start, start
         if data[start] == MAVLINK_1:
-            message, payload, sender = np.int64(data[start + 5]), start + 6, start + 3
+            message, payload, sender = _byte(data, start + 5), start + 6, start + 3
         elif data[start] == MAVLINK_2 and start + 10 <= len(data) and data[start + 8] == 0 and data[start + 9] == 0:
-            message, payload, sender = np.int64(data[start + 7]), start + 10, start + 5
-        end = payload + np.int64(data[start + 1])
+            message, payload, sender = _byte(data, start + 7), start + 10, start + 5
+        end = payload + _byte(data, start + 1)
         if message >= 0 and seeds[message] >= 0 and end + 2 <= len(data):
             crc = 0xFFFF
             for at in range(start + 1, end + 1):
-                mixed = ((np.int64(data[at]) if at < end else seeds[message]) ^ crc) & 0xFF
+                mixed = ((_byte(data, at) if at < end else seeds[message]) ^ crc) & 0xFF
                 mixed = (mixed ^ (mixed << 4)) & 0xFF
                 crc = (crc >> 8) ^ (mixed << 8) ^ (mixed << 3) ^ (mixed >> 4)
-            if crc == np.int64(data[end]) + 256 * np.int64(data[end + 1]):
+            if crc == _byte(data, end) + 256 * _byte(data, end + 1):
                 row = found[count]
                 row[0], row[1], row[2] = payload, end - payload, message
-                row[3] = 256 * np.int64(data[sender]) + np.int64(data[sender + 1])
+                row[3] = 256 * _byte(data, sender) + _byte(data, sender + 1)
                 count, start = count + 1, end + 1
         start += 1
     return found[:count]

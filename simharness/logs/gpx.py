@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from recognizers.contract import Track
 from simharness.errors import InputError
 from simharness.logs import markup
-from simharness.logs.samples import checked, dated_track
+from simharness.logs.samples import checked, collector_paused, dated_track
 from simharness.logs.source import Source, numbered
 
 FORMAT = "GPX"
@@ -18,13 +18,14 @@ def recognizes(source: Source) -> bool:
     return markup.root_name(source) == "gpx"
 
 
+@collector_paused()
 def read(source: Source) -> dict[str, Track]:
     root, cut_off = markup.parse(source)
     space = root.tag.removesuffix(markup.local_name(root))
     paths = [list(path.iter(f"{space}trkpt")) for path in root.findall(f"{space}trk")]
     if cut_off and paths:  # a logger that lost power: all but the last point are whole
         del paths[-1][-1:]
-    tracks = [track for points in paths if (track := _track(source, points, space))]
+    tracks = [track for points in paths if points and (track := _track(source, points, space))]
     if not tracks and cut_off:
         raise InputError(f"{source.path} is cut off before its first whole point. Export or copy it again.")
     if cut_off:

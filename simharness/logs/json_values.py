@@ -23,8 +23,10 @@ def parse(source: Source, lines: bool = False) -> Any:
     """With `lines`, a list of the values on each line. The parser stops at 200 levels of nesting."""
     data = source.data.removeprefix(codecs.BOM_UTF8).strip(b"\0")
     check_document_size(source, data, b",[{")
+    if lines:
+        data = b"[%b]" % b",\n".join(line for line in data.splitlines() if line.strip())
     try:
-        return from_json(b"[%b]" % b",\n".join(filter(bytes.strip, data.splitlines())) if lines else data)
+        return from_json(data)
     except ValueError as error:
         raise InputError(f"{source.path} is damaged or cut-off JSON: {error}. Download it again.") from None
 

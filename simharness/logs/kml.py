@@ -12,7 +12,7 @@ from recognizers.contract import Floats, Track
 from simharness.documents.units import KNOT_MPS
 from simharness.errors import InputError
 from simharness.logs import kmz, markup
-from simharness.logs.samples import checked, dated_track, named
+from simharness.logs.samples import checked, collector_paused, dated_track, named
 from simharness.logs.source import Source
 
 FORMAT = "KML and KMZ"
@@ -46,6 +46,7 @@ def recognizes(source: Source) -> bool:
     return kmz.is_kmz(source) or markup.root_name(source) == "kml"
 
 
+@collector_paused()
 def read(source: Source) -> dict[str, Track]:
     if kmz.is_kmz(source) and markup.root_name(source := kmz.unpacked(source)) != "kml":
         raise InputError(f"{source.path} is a KMZ whose main document is not KML. Export it again.")

@@ -17,6 +17,7 @@ from simharness.logs.source import Source
 
 _OPENING_BYTES = 2**16
 _MOST_DEPTH = 100
+_LONGEST_NAMESPACE = 200
 _PADDING = b"\0 \t\r\n"
 _ENDED_EARLY = {
     expat.errors.codes[message]
@@ -41,6 +42,14 @@ class _Opening(Exception):  # noqa: N818
         self.name, self.defines = name, defines
 
 
+class _Builder(TreeBuilder):
+    def start_ns(self, prefix: str, uri: str) -> None:
+        if len(uri) > _LONGEST_NAMESPACE:  # every tag gets a copy, so a long one is a bomb
+            error = ParseError(f"the name of a namespace is {len(uri)} characters long")
+            error.code = 0
+            raise error
+
+
 def root_name(source: Source) -> str:
     """Without its prefix. Empty if the file is not XML."""
     return _opening(source).name.rpartition(":")[2].lower()
@@ -51,7 +60,7 @@ def parse(source: Source) -> Document:
         raise InputError(f"{source.path} defines XML entities in a DOCTYPE, which no flight log needs. Delete that.")
     data = _trimmed(source.data)
     check_document_size(source, data, b"<=")
-    builder = TreeBuilder()
+    builder = _Builder()
     holder = builder.start("", {})  # gives a way into the tree while it grows
     parser = XMLParser(target=builder)
     try:

@@ -8,7 +8,7 @@ from recognizers.contract import Floats, Track
 from simharness.documents.units import FOOT_M, KNOT_MPS
 from simharness.errors import InputError
 from simharness.logs import json_values
-from simharness.logs.samples import checked, dated_track
+from simharness.logs.samples import checked, collector_paused, dated_track
 from simharness.logs.source import Source
 
 FORMAT = "readsb and ADS-B Exchange trace JSON"
@@ -25,6 +25,7 @@ def recognizes(source: Source) -> bool:
     return json_values.opens_with(source, "{", "icao", "trace")
 
 
+@collector_paused()
 def read(source: Source) -> dict[str, Track]:
     document = json_values.parse(source)
     rows = json_values.rows(source, document.get("trace"), list, '"trace"')

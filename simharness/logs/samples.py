@@ -1,6 +1,8 @@
 """What the readers of formats other than tables share: from parsed samples to tracks."""
 
-from collections.abc import Callable, Mapping
+import gc
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import wraps
 from typing import TypedDict, TypeVar, cast
 
@@ -38,6 +40,18 @@ def parsed_once(parse: Callable[[Source], Parsed]) -> Callable[[Source], Parsed]
         return cast(Parsed, vars(source)[parse.__module__])
 
     return remembered
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A parsed document has no cycles, and searching it for them again and again takes longer than parsing it."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def check_document_size(source: Source, data: bytes, marks: bytes) -> None:

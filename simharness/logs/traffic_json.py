@@ -9,7 +9,7 @@ from recognizers.contract import Floats, Track
 from simharness.documents.units import FOOT_M, KNOT_MPS
 from simharness.errors import InputError
 from simharness.logs import json_values, markup
-from simharness.logs.samples import checked, dated_track, listed, named
+from simharness.logs.samples import checked, collector_paused, dated_track, listed, named
 from simharness.logs.source import Source
 
 FORMAT = "the traffic library's JSON"
@@ -38,6 +38,7 @@ def recognizes(source: Source) -> bool:
     return bool(_OPENING.match(source.head)) or json_values.opens_with(source, "{", "timestamp", "icao24")
 
 
+@collector_paused()
 def read(source: Source) -> dict[str, Track]:
     records = _records(source)
     keys = set().union(*records)
