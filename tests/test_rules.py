@@ -132,6 +132,84 @@ def test_a_flight_cut_to_one_pattern(label):
     assert labels(Rules().hindsight(flown(PATTERNS[label])), "pattern") == [label]
 
 
+CUTS = {
+    "circuit from its first turn to its last": [
+        turn(90, 6),
+        Leg(25),
+        turn(90, 6),
+        Leg(110),
+        turn(90, 6),
+        Leg(25),
+        turn(90, 6),
+    ],
+    "circuit of four sides and three corners": [
+        Leg(100),
+        turn(90, 6),
+        Leg(25),
+        turn(90, 6),
+        Leg(100),
+        turn(90, 6),
+        Leg(25),
+    ],
+    "circuit from downwind to downwind": [
+        Leg(55),
+        *CIRCUIT_FROM_RUNWAY[5:],
+        Leg(17),
+        *CIRCUIT_FROM_RUNWAY[:4],
+        Leg(55),
+    ],
+    "teardrop that is nearly round": [Leg(36), turn(236), Leg(36)],
+    "teardrop with a base leg": [Leg(120), turn(105, 6), Leg(25), turn(105, 6), Leg(120)],
+    "figure_eight with long legs": [Leg(35), turn(250, 6), Leg(30), turn(-250, 6), Leg(5)],
+    "orbit that is not quite whole": [turn(305, 12)],
+}
+
+
+@pytest.mark.parametrize("recognize", [live, Rules().hindsight])
+@pytest.mark.parametrize("name", CUTS)
+def test_a_cut_needs_no_way_in_or_out(name, recognize):
+    assert labels(recognize(flown(CUTS[name], speed_mps=35.0)), "pattern") == name.split()[:1]
+
+
+@pytest.mark.parametrize("name", NEAR_MISSES)
+def test_a_cut_near_miss_is_no_pattern_either(name):
+    assert labels(live(flown(NEAR_MISSES[name])), "pattern") == []
+
+
+@pytest.mark.parametrize("rate_hz", [1, 5, 20])
+def test_a_thermal_is_one_orbit_at_any_logging_rate(rate_hz):
+    """https://github.com/LK8000/LK8000/issues/1120: a buffer of 50 samples held less than a circle above 1 Hz."""
+    track = in_metres([LEAD, turn(1440, 14, 2), LEAD], rate_hz, speed_mps=25.0)
+    (orbit,) = in_tier(live(track | {"east_m": track["east_m"] + 6.0 * track["time_s"]}, "glider"), "pattern")
+    assert orbit[2:5] == ("orbit", pytest.approx(40, abs=2), pytest.approx(143, abs=2))
+
+
+@pytest.mark.parametrize(("degrees", "starts_s"), [(250, []), (360, [80])])
+def test_a_turn_the_other_way_before_a_circle_adds_nothing_to_it(degrees, starts_s):
+    """https://github.com/paparazzi/paparazzi/pull/441: it was counted as progress round the circle."""
+    found = in_tier(live(flown([LEAD, turn(-120), turn(degrees), LEAD])), "pattern")
+    assert [segment.start_s for segment in found if segment.label == "orbit"] == pytest.approx(starts_s, abs=2)
+
+
+def test_a_descending_hold_is_a_descent_and_a_hold():
+    """https://github.com/junzis/openap/issues/53: phases of flight had no place for holding."""
+    found = live(flown([LEAD, *(leg._replace(climb_mps=-2) for leg in PATTERNS["hold"]), LEAD]))
+    assert {each.label for each in found if each.start_s < 190 < each.end_s} == {"descent", "right_turn", "hold"}
+
+
+def test_a_lap_from_overhead_that_ends_in_a_touchdown_is_a_circuit():
+    lap = [turn(-180, 6, -3), Leg(60, climb_mps=-3), turn(-180, 6, -3), Leg(55, climb_mps=-3), Leg(17)]
+    track = taxied(in_metres([LEAD, *lap], speed_mps=35.0))
+    assert labels(live(rows(track, slice(60, None))), "pattern") == ["circuit"]
+
+
+def test_a_paraglider_that_makes_little_way_into_the_wind_is_still_flying():
+    track = in_metres([Leg(60, climb_mps=-1), Leg(120), turn(720, 20, 1), LEAD], speed_mps=10.0)
+    found = live(track | {"north_m": track["north_m"] - 5.0 * track["time_s"]}, "glider")
+    assert sum(each.end_s - each.start_s for each in in_tier(found, "vertical")) == pytest.approx(256, abs=2)
+    assert labels(found, "pattern") == ["orbit"]
+
+
 @pytest.mark.parametrize("label", [label for label in PATTERNS if label != "teardrop"])
 def test_patterns_survive_wind_drift(label):
     track = in_metres([LEAD, *PATTERNS[label], LEAD])

@@ -46,6 +46,7 @@ _STATE = np.dtype(
 _RING = 256  # fixes; several times the widest window at the shortest step
 _WARM_UP = 8  # fixes before the noise is known well enough to settle anything
 _REPORT_S, _REPORT_DEG = 5.0, 6.0  # patterns are looked for at least this often
+_HINDSIGHT_REPORT_S = 120.0
 _SPIN_SLOPE = math.tan(math.radians(SPIN_PATH_DEG))
 _SPIN_SINK_MPS = (10.0, 110.0)  # a spin is stalled, so it falls far slower than a jet dives
 
@@ -124,6 +125,8 @@ def _advance(
         if not ends_stretch and state.last - state.first >= _WARM_UP:
             _settle(state, fixes, motion, changes, ends_stretch)
         settled_changes = state.changes
+        if not (state.eager or settled_changes or index == len(incoming) - 1 or _is_overdue(state, fix)):
+            continue
         _look_ahead(state, fixes, motion, changes)
         changes[0, 0], changes[0, 1], changes[0, 2] = state.changes, fix.arrival_s, state.kind
         if state.last > state.first:
@@ -132,6 +135,12 @@ def _advance(
             state.reported_s, state.reported_deg = changes[0, 3], changes[0, 7]
             return index + 1, True
     return len(incoming), False
+
+
+@kernel
+def _is_overdue(state: Record, fix: Record) -> bool:
+    """Where nobody waits for an answer, it is enough to look now and then whether a pattern is over."""
+    return bool(fix.time_s - state.reported_s >= _HINDSIGHT_REPORT_S)
 
 
 @kernel

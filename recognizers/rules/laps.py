@@ -11,7 +11,6 @@ _LAP_DEG = (320.0, 480.0)  # a hold's entry may add to its first turn
 _RUNWAY_LAP_DEG = (300.0, 420.0)
 _COUNTER_TURN_DEG = 60.0  # an overshoot or a noise-abatement jog does not break a lap
 _LOOP_DEG = 270.0  # one turn through more leaves no room for a downwind leg, and a thermal rises and falls too
-_ROUND_SHARE = 0.08  # of a lap's turning time: a line worth under 30 degrees is a pause in a loop
 _MOST_LEGS = 20
 _CLOSED_SHARE = 0.1  # of the lap's length, between its two ends
 _DRIFTED_SHARE = 0.22  # the same, for a lap flown by the clock in a wind
@@ -147,15 +146,15 @@ def _shape(lap: list[Leg], turning: float) -> str | None:
     axis = max((leg for leg in lines if leg is not lap[-1]), key=lambda leg: leg.length_m, default=None)
     if axis is None:
         return None
-    turning_s = sum(leg.seconds for leg in lap if leg.side)
-    if axis.seconds < _ROUND_SHARE * turning_s:
-        return None  # a loop, and the line that leaves it
+    if lap[0].turn_deg > _LOOP_DEG and axis.seconds < 0.25 * lap[0].seconds:
+        return None  # a loop with a pause in it, and the line that leaves it
     angles_deg = [axis.angle_to(line) for line in lines]
     square = [line for line, angle in zip(lines, angles_deg, strict=True) if abs(angle - 90.0) < SQUARE_DEG]
     if abs(lap[-1].end.track_deg - lap[0].start.track_deg) > 360.0 + SQUARE_DEG:  # that line is the way out
         square = [line for line in square if line is not lap[-1]]
     if max(angles_deg) < 180.0 - SQUARE_DEG:
         return "hold" if turning > 0.6 else None  # a triangle is nothing; a hold cut short may have one line
+    turning_s = sum(leg.seconds for leg in lap if leg.side)
     both_ends = any(one.angle_to(other) > 90.0 for one in square for other in square)
     corners = sum(1 for leg in lap if leg.side and leg.turn_deg > 25.0)
     flat_ends = sum(line.seconds for line in square) > (0.08 if both_ends else 0.3) * turning_s

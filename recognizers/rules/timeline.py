@@ -57,8 +57,10 @@ def _with(starts: list[Change], change: Change) -> list[Change]:
 
 def vertical_span(run: Run, limits: Thresholds) -> Span:
     seconds = run.end.time_s - run.start.time_s
-    climb = abs(run.end.altitude_m - run.start.altitude_m) / seconds / limits.climb_mps
-    return _span(run, ("descent", "level", "climb"), climb, seconds / limits.vertical_sustain_s)
+    climb = (run.end.altitude_m - run.start.altitude_m) / seconds / limits.climb_mps
+    if seconds > limits.vertical_sustain_s and climb * (run.side - WITHIN) < 0.0:  # a burst of spikes began it
+        run = run._replace(side=WITHIN if abs(climb) < 1.0 else 2 * WITHIN - run.side)
+    return _span(run, ("descent", "level", "climb"), abs(climb), seconds / limits.vertical_sustain_s)
 
 
 def lateral_span(run: Run, limits: Thresholds) -> Span:

@@ -13,6 +13,8 @@ from simharness.report.drawable import origin_of, placed
 from simharness.report.scale import ROOM, scale_of
 
 _ROOM_STEP_S, _ROOM_REACH_S = 0.1, 0.2
+_FROZEN_S, _FROZEN_DEG = 30.0, 20.0
+_SLOW_SHARE = 0.4  # of a brisk speed: anything slower is drift
 _MOST_ROOM_STEPS = 1_000_000
 _WITHOUT_A_COURSE = ("hover", "climb", "descent", "level", *ACTIONS)  # in a room
 
@@ -43,6 +45,8 @@ class Gauge:
             for name, (time_s, values) in (_course_in_room if self._room else course_of)(track).items():
                 if (known := np.isfinite(values)).any():
                     self._series[name] = time_s[known], values[known]
+        if self._roll_deg is not None and "bank_deg" in self._series:
+            self._roll_deg = _unfrozen(self._time_s, self._roll_deg, np.interp(self._time_s, *self._series["bank_deg"]))
 
     def measure(self, span: Span) -> Measures:
         turned_deg = None if self._room and span.label in _WITHOUT_A_COURSE else self._change("course_deg", span, 1)
@@ -61,6 +65,15 @@ class Gauge:
         return round(float(after - before), digits) + 0.0
 
 
+def _unfrozen(time_s: Floats, roll_deg: Floats, bank_deg: Floats) -> Floats:
+    """A feed repeats the last roll that it heard, however long ago. The path gives that away."""
+    firsts = np.flatnonzero(np.diff(roll_deg, prepend=np.nan) != 0)
+    lengths = np.diff(firsts, append=len(roll_deg))
+    held_s = time_s[firsts + lengths - 1] - time_s[firsts]
+    miss_deg = np.maximum.reduceat(np.abs(roll_deg - bank_deg), firsts)
+    return np.where(np.repeat((held_s > _FROZEN_S) & (miss_deg > _FROZEN_DEG), lengths), np.nan, roll_deg)
+
+
 def _during(time_s: Floats, values: Floats, span: Span) -> Floats:
     return values[time_s.searchsorted(span.start_s) : time_s.searchsorted(span.end_s, "right")]
 
@@ -77,7 +90,8 @@ def _course_in_room(track: Track) -> dict[str, tuple[Floats, Floats]]:
     time_s = np.linspace(*sampled_s[[0, -1]], min(math.ceil(np.ptp(sampled_s) / _ROOM_STEP_S) + 1, _MOST_ROOM_STEPS))
     place_m = samples["north_m"] + 1j * samples["east_m"]
     moved_m = np.subtract(*(np.interp(time_s + side * _ROOM_REACH_S, sampled_s, place_m) for side in (1, -1)))
-    travels = np.abs(moved_m) > 2 * _ROOM_REACH_S * QUADROTOR_THRESHOLDS.travel_mps
+    brisk_m = np.quantile(np.abs(moved_m), 0.8)
+    travels = np.abs(moved_m) > max(2 * _ROOM_REACH_S * QUADROTOR_THRESHOLDS.travel_mps, _SLOW_SHARE * brisk_m)
     course_deg = np.full(len(time_s), np.nan)
     course_deg[travels] = np.degrees(np.unwrap(np.angle(moved_m[travels])))
     return {"altitude_m": (sampled_s, samples["altitude_m"]), "course_deg": (time_s, course_deg)}

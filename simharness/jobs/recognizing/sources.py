@@ -22,7 +22,7 @@ from simharness.report.scale import ROOM, scale_of
 
 Progress: TypeAlias = Callable[[float, float], None]
 
-_WORTH_WORKERS_SAMPLES = 600_000  # about five seconds of `rules`
+_WORTH_WORKERS_SAMPLES = 1_000_000  # about four seconds of `rules`
 _BATCH_SAMPLES = 50_000
 # So that a folder of any size fits in memory. The report draws fewer still.
 _SAMPLES_KEPT, _LEAST_SAMPLES_KEPT = 2_000_000, 2_500

@@ -1,0 +1,76 @@
+"""What each real log holds, as its index and a look at its path and height say."""
+
+import math
+from collections import Counter
+
+import pytest
+
+import simharness
+from simharness.logs import NoPosition
+
+RECOGNIZERS = ["rules"]
+
+ANY, SOME = (0, math.inf), (1, math.inf)
+IN_PASSING = dict.fromkeys(("teardrop", "figure_eight", "s_turns"), (0, 4))  # a search for lift draws these too
+# By file: how many flights, and the least and most of each pattern. Any other pattern is false.
+LOGS = {
+    "garmin-g1000-circuits.csv": (1, {"circuit": (4, 4), "orbit": (1, 1)}),  # it comes down to the runway four times
+    "garmin-g1000-sr22.csv": (1, {}),
+    "garmin-g1000-taxi-only.csv": (0, {}),
+    "garmin-g3x.csv": (1, {"circuit": (1, 1)}),
+    "gpx-steep-turns.gpx": (1, {"orbit": (9, 11)}),
+    "gpx-circuits.gpx": (1, {"circuit": (7, 8)}),
+    "foreflight-circuits.kml": (1, {"circuit": (13, 16)}),
+    "skydemon-airwork.kml": (1, {"circuit": (10, 11), "figure_eight": (0, 1), "orbit": (0, 2)}),
+    "skydemon-dropouts.kml": (1, {}),
+    "flightaware.kml": (1, {}),
+    "adsbx-racetracks.kml": (1, {"hold": SOME, "orbit": (0, 1)}),
+    "flightradar24.csv": (1, {}),
+    "flightradar24.json": (1, {}),
+    "readsb-trace.json": (4, {}),
+    "opensky.csv": (1, {"hold": (1, 1), "teardrop": (0, 1)}),
+    "glider-midnight.igc": (1, {"orbit": (35, 70), **IN_PASSING}),
+    "glider-two-flights.igc": (2, {"orbit": (35, 70), **IN_PASSING}),
+    "px4-short-hop.ulg": (1, {}),
+    "px4-no-gps.ulg": (1, {"orbit": SOME, "circuit": ANY, "figure_eight": ANY}),
+    "px4-no-flight.ulg": (0, {}),
+    "ardupilot-plane.tlog": (1, {}),
+    "ardupilot-copter.bin": (1, {"hover": ANY}),
+    "traffic-altitude-spikes.json.gz": (1, {}),
+    "traffic-time-faults.json.gz": (1, {}),
+    "traffic-tanker.json.gz": (1, {"hold": SOME, "orbit": (0, 1)}),
+    "traffic-relay-orbits.json.gz": (1, {"orbit": SOME, "hold": (0, 3), "figure_eight": (0, 1), "teardrop": (0, 1)}),
+    "traffic-sky-drawing.json.gz": (1, {"orbit": ANY, "circuit": (0, 6), "hold": (0, 2)}),  # its baubles have corners
+    "crazyflie-circle.csv": (1, {"orbit": (1, 1), "hover": ANY}),
+    "crazyflie-eight.csv": (1, {"figure_eight": (1, 1), "hover": ANY}),
+    "crazyflie-failed-flight.csv": (1, {"hover": ANY, "left_right": (0, 1)}),
+}
+# By file: labels, and the least and most minutes that they cover together.
+MINUTES = {
+    "skydemon-airwork.kml": (("figure_eight", "orbit"), 1.5, 2.5),
+    "adsbx-racetracks.kml": (("hold", "orbit"), 190, 235),
+    "opensky.csv": (("hold",), 12, 28),
+    "traffic-tanker.json.gz": (("hold", "orbit"), 75, 95),
+    "traffic-relay-orbits.json.gz": (("hold", "orbit"), 330, 380),
+    "traffic-altitude-spikes.json.gz": (("climb",), 0, 0),
+    "ardupilot-plane.tlog": (("climb",), 0.5, 1.3),
+}
+
+
+@pytest.mark.parametrize("recognizer", RECOGNIZERS)
+@pytest.mark.parametrize("log", LOGS)
+def test_its_flights_and_patterns_are_found_and_no_others(real_data, log, recognizer):
+    found = simharness.recognize(real_data / "logs" / log, recognizer=recognizer)
+    flights, limits = LOGS[log]
+    counts = Counter(segment.label for segment in found.segments if segment.tier == "pattern")
+    limits = dict.fromkeys(counts, (0, 0)) | limits
+    assert {label: counts[label] for label, (least, most) in limits.items() if not least <= counts[label] <= most} == {}
+    if log in MINUTES:
+        labels, least, most = MINUTES[log]
+        assert least <= sum(each.end_s - each.start_s for each in found.segments if each.label in labels) / 60 <= most
+    assert (len(found.flights), bool(found.files[0].no_flight)) == (flights, not flights)
+
+
+def test_a_log_without_a_position_says_so(real_data):
+    with pytest.raises(NoPosition, match="has no position"):
+        simharness.recognize(real_data / "logs" / "crazyflie-usd-no-position")
