@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from recognizers.compiled import Record, kernel
 from recognizers.contract import Floats, Track
-from recognizers.geodesy import offset_m, wrap_degrees
+from recognizers.geodesy import offset_m
+from recognizers.noise import LAST, MEMORY, is_drawn_corner, length, measure_noise
 
 Records: TypeAlias = NDArray[np.void]
 
@@ -69,11 +70,10 @@ _STATE = np.dtype(
 KEPT, NO_POSITION, OUT_OF_ORDER, REPEATED, THINNED, STALE, SPIKE = range(7)
 
 # Slots of the working array: the last four fixes, newest last, then a doubtful sample and the incoming one.
-_LAST, _HELD, _NEW = 3, 4, 5
+_HELD, _NEW = LAST + 1, LAST + 2
 
 SHORTEST_GAP_S = 31.0  # ADS-B feeds pause for up to 30 s in ordinary service
 _LONGEST_STEP_S = 100.0  # a whole standard-rate turn fits into anything longer
-_MEMORY = 30  # fixes over which the step and the noise are averaged
 _STAMP_ERROR_S = 2.0  # whole-second stamps and receiver latency
 _ORDINARY_ACCELERATION_MPS2 = 6.0  # a 30 degree bank; a harder turn waits for the next sample to confirm it
 _FASTEST_MPS = 700.0
@@ -134,7 +134,7 @@ def _flush(states: Record, work: Record, fixes: Records) -> int:
     state = states[0]
     state.released = 0
     # A sample that has released one fix has had its say: a track cut there must keep what it announced.
-    if state.holding and work[_LAST].arrival_s < state.latest_s and _surprise(state, work, work[_HELD])[0] < 3.0:
+    if state.holding and work[LAST].arrival_s < state.latest_s and _surprise(state, work, work[_HELD])[0] < 3.0:
         _release(state, work, work[_HELD], fixes)
     state.holding = False
     return int(state.released)
@@ -173,7 +173,7 @@ def _at_sight(state: Record, work: Record) -> int:
     if state.since_gap == 0:
         return SPIKE
     held_is_latest = state.holding and work[_HELD].time_s <= new.time_s
-    last = work[_HELD if held_is_latest else _LAST]
+    last = work[_HELD if held_is_latest else LAST]
     if new.time_s <= last.time_s:
         return REPEATED if new.time_s == last.time_s else OUT_OF_ORDER
     if new.given_east == last.given_east and new.given_north == last.given_north:
@@ -189,7 +189,7 @@ def _settle_held(state: Record, work: Record, fixes: Records) -> None:
     if new.time_s < held.time_s:
         return
     if not held.after_gap:
-        _place(state, work[_LAST], new)
+        _place(state, work[LAST], new)
         if _surprise(state, work, new)[1] < 0.6 * _surprise(state, work, held)[1]:
             return
     _release(state, work, held, fixes)
@@ -197,7 +197,7 @@ def _settle_held(state: Record, work: Record, fixes: Records) -> None:
 
 @kernel
 def _admit(state: Record, work: Record, fixes: Records) -> None:
-    last, new = work[_LAST], work[_NEW]
+    last, new = work[LAST], work[_NEW]
     if state.since_gap == 0:
         new.east_m, new.north_m, new.after_gap = 0.0, 0.0, True
         _release(state, work, new, fixes)
@@ -205,8 +205,8 @@ def _admit(state: Record, work: Record, fixes: Records) -> None:
     _place(state, last, new)
     elapsed_s = new.time_s - last.time_s
     gap_s = min(SHORTEST_GAP_S + 4.0 * state.step_s, _LONGEST_STEP_S) if state.steps >= 3 else _LONGEST_STEP_S
-    distance_m = _length(new.east_m - last.east_m, new.north_m - last.north_m)
-    speed_mps = _FASTEST_MPS if state.since_gap < 3 else 60.0 + 2.0 * _speed_mps(work[_LAST - 2], last)
+    distance_m = length(new.east_m - last.east_m, new.north_m - last.north_m)
+    speed_mps = _FASTEST_MPS if state.since_gap < 3 else 60.0 + 2.0 * _speed_mps(work[LAST - 2], last)
     reachable = distance_m < speed_mps * (elapsed_s + _STAMP_ERROR_S) + 10.0 * state.along_noise_m
     if reachable and state.unreachable >= 2 and state.since_gap >= 3:
         reachable = _surprise(state, work, new)[0] < 2.0  # time alone brings a feed that runs late within reach
@@ -228,32 +228,27 @@ def _place(state: Record, last: Record, fix: Record) -> None:
 
 
 @kernel
-def _length(east: float, north: float) -> float:
-    return math.sqrt(east * east + north * north)  # several times as fast as hypot
-
-
-@kernel
 def _speed_mps(first: Record, last: Record) -> float:
-    return _length(last.east_m - first.east_m, last.north_m - first.north_m) / float(last.time_s - first.time_s)
+    return length(last.east_m - first.east_m, last.north_m - first.north_m) / float(last.time_s - first.time_s)
 
 
 @kernel
 def _surprise(state: Record, work: Record, fix: Record) -> tuple[float, float]:
     """How far a fix is from where straight flight leads: in multiples of what is ordinary, and in metres."""
-    last = work[_LAST]
-    first = work[_LAST - 2 if state.since_gap >= 3 and last.time_s - work[_LAST - 1].time_s < 3.0 else _LAST - 1]
+    last = work[LAST]
+    first = work[LAST - 2 if state.since_gap >= 3 and last.time_s - work[LAST - 1].time_s < 3.0 else LAST - 1]
     base_s, ahead_s = last.time_s - first.time_s, fix.time_s - last.time_s
     east_mps, north_mps = (last.east_m - first.east_m) / base_s, (last.north_m - first.north_m) / base_s
     east_m = fix.east_m - last.east_m - east_mps * ahead_s
     north_m = fix.north_m - last.north_m - north_mps * ahead_s
-    speed_mps = _length(east_mps, north_mps) + 1e-9
+    speed_mps = length(east_mps, north_mps) + 1e-9
     across_m = abs(east_m * north_mps - north_m * east_mps) / speed_mps
     along_m = abs(east_m * east_mps + north_m * north_mps) / speed_mps
     ordinary_m = 10.0 + 0.5 * _ORDINARY_ACCELERATION_MPS2 * ahead_s * (ahead_s + base_s)
     gain = 5.0 * (1.0 + ahead_s / base_s)
     across = across_m / (ordinary_m + gain * state.across_noise_m)
     along = along_m / (ordinary_m + gain * state.along_noise_m + speed_mps * _STAMP_ERROR_S)
-    return max(across, along), _length(east_m, north_m)
+    return max(across, along), length(east_m, north_m)
 
 
 @kernel
@@ -263,15 +258,15 @@ def _release(state: Record, work: Record, fix: Record, fixes: Record) -> None:
         state.since_gap = state.unreachable = 0
     else:
         state.steps += 1
-        state.step_s += (fix.time_s - work[_LAST].time_s - state.step_s) / min(state.steps, _MEMORY)
-    for slot in range(_LAST):
+        state.step_s += (fix.time_s - work[LAST].time_s - state.step_s) / min(state.steps, MEMORY)
+    for slot in range(LAST):
         work[slot] = work[slot + 1]
     fix.arrival_s = state.latest_s
-    work[_LAST] = fix
+    work[LAST] = fix
     state.since_gap += 1
-    if state.since_gap > _LAST:
-        _measure_noise(state, work)
-        if _is_drawn_corner(work):
+    if state.since_gap > LAST:
+        measure_noise(state, work)
+        if is_drawn_corner(work):
             state.corner_s = fix.time_s
     fix.step_s, fix.filled_in = state.step_s, fix.time_s - state.corner_s < _LONGEST_STEP_S
     fix.across_noise_m, fix.along_noise_m = state.across_noise_m, state.along_noise_m
@@ -292,7 +287,7 @@ def _check_altitude(state: Record, work: Record, fix: Record) -> None:
         return
     elapsed_s, change_m = fix.time_s - state.altitude_s, fix.altitude_m - state.altitude_m
     if state.altitudes > 0:
-        steepest_mps = 12.0 + 0.3 * _speed_mps(work[_LAST], fix)
+        steepest_mps = 12.0 + 0.3 * _speed_mps(work[LAST], fix)
         ordinary_m = 20.0 + 6.0 * state.vertical_noise_m + elapsed_s * min(4.0 * elapsed_s, steepest_mps)
         if state.altitudes == 1:  # no rate to go by yet
             ordinary_m += 2.0 * steepest_mps * elapsed_s
@@ -315,56 +310,3 @@ def _check_altitude(state: Record, work: Record, fix: Record) -> None:
     state.altitude_m, state.altitude_s = fix.altitude_m, fix.time_s
     state.altitudes += 1
     state.altitude_spikes = 0
-
-
-@kernel
-def _measure_noise(state: Record, work: Record) -> None:
-    """Use the third divided difference of the last four fixes: a steady turn or climb leaves none across the path."""
-    east_m = north_m = up_m = gain = 0.0
-    for one in range(_LAST + 1):
-        product = 1.0
-        for other in range(_LAST + 1):
-            if other != one:
-                product *= work[one].time_s - work[other].time_s
-        weight = 1.0 / product
-        east_m += weight * (work[one].east_m - work[0].east_m)
-        north_m += weight * (work[one].north_m - work[0].north_m)
-        up_m += weight * work[one].altitude_m
-        gain += weight * weight
-    gain = math.sqrt(gain)
-    eastward, northward = work[_LAST].east_m - work[0].east_m, work[_LAST].north_m - work[0].north_m
-    if eastward == 0.0 and northward == 0.0:
-        northward = 1.0
-    scale = 1.0 / (gain * _length(eastward, northward))
-    across_m = (east_m * northward - north_m * eastward) * scale
-    along_m = (east_m * eastward + north_m * northward) * scale
-    state.residuals += 1
-    state.across_noise_m = _blend(state.across_noise_m, across_m, state.residuals)
-    state.along_noise_m = _blend(state.along_noise_m, along_m, state.residuals)
-    if not math.isnan(up_m):
-        state.vertical_noise_m = _blend(state.vertical_noise_m, up_m / gain, state.residuals)
-
-
-@kernel
-def _is_drawn_corner(work: Record) -> bool:
-    """A sharp corner beside a perfectly straight line is interpolation. No aircraft flies one."""
-    if work[_LAST].time_s - work[0].time_s <= 8.0:
-        return False
-    one, other = _bend_deg(work[0], work[1], work[2]), _bend_deg(work[1], work[2], work[3])
-    return bool(min(one, other) < 0.05 and max(one, other) > 20.0)
-
-
-@kernel
-def _bend_deg(first: Record, middle: Record, last: Record) -> float:
-    before = math.atan2(middle.east_m - first.east_m, middle.north_m - first.north_m)
-    after = math.atan2(last.east_m - middle.east_m, last.north_m - middle.north_m)
-    return abs(wrap_degrees(math.degrees(after - before)))
-
-
-@kernel
-def _blend(noise_m: float, residual_m: float, count: int) -> float:
-    """A running standard deviation that one abrupt maneuver hardly moves."""
-    size_m = abs(residual_m) * math.sqrt(math.pi / 2.0)
-    if count > 4:
-        size_m = min(size_m, 3.0 * noise_m + 0.2)
-    return noise_m + (size_m - noise_m) / min(count, _MEMORY)

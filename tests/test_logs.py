@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_equal
 from paths import Leg, telemetry, turn
 
 from simharness.errors import InputError
-from simharness.logs import NoPosition, read_log
+from simharness.logs import NoPosition, open_log, read_log
 
 FOOT_M, KNOT_MPS = 0.3048, 1852 / 3600
 PLAIN = """flight,time_s,latitude,longitude,altitude_m
@@ -158,11 +158,10 @@ MISTAKES = {
     "empty": ("\ufeff\r\n", "is empty"),
     "cut-off gzip": (gzip.compress(PLAIN.encode())[:-12], "damaged or cut-off gzip"),
     "UTF-16": (PLAIN.encode("utf-16"), "as UTF-8 text"),
-    "GPX": (
-        '<gpx><trkpt lat="1" lon="2"><time>0</time></trkpt></gpx>',
+    "other XML": (
+        '<places><place lat="1" lon="2" time="0"/></places>',
         "not in a format.*Garmin.*CSV with the columns",
     ),
-    "JSON": ('[{"timestamp": 0, "latitude": 1, "longitude": 2}]', "not in a format"),
 }
 
 
@@ -320,6 +319,12 @@ def test_an_unusable_garmin_log_says_why(read, mistake):
     text, message = GARMIN_MISTAKES[mistake]
     with pytest.raises(InputError, match=message):
         read(text())
+
+
+def test_rows_before_the_first_fix_are_counted(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text(garmin(changed=lambda row: {"Latitude": ""} if row < 7 else {}), encoding="utf-8")
+    assert open_log(path).dropped == {"no position": 7}
 
 
 def test_a_garmin_log_with_no_fix_has_no_position(read):

@@ -114,11 +114,12 @@ def test_each_fault_is_dropped_and_counted(opened, rate_hz):
     table.loc[[0, 100], "lon"] += 0.3
     table.loc[[150, 151], ["lat", "lon"]] = [[0, 0], [np.nan, np.nan]]
     table.loc[205, "alt_m"] = 9000
+    table.loc[250, "utc"] = np.nan
     table.loc[401:420, ["lat", "lon"]] = table.loc[400, ["lat", "lon"]].to_numpy()
     log = opened(pd.concat([table, table[300:303]]).sample(frac=1, random_state=0))
     stale = log.dropped.pop("stale position")
     assert 12 <= stale <= 20 if rate_hz > 1 else stale == 20
-    assert log.dropped == {"position spike": 2, "no position": 2, "altitude spike": 1, "repeated time": 3}
+    assert log.dropped == {"position spike": 2, "no position": 2, "altitude spike": 1, "repeated time": 3, "no time": 1}
     track = log.flights[0].track
     assert np.ptp(track["longitude"]) < 1e-4 and np.nanmax(track["altitude_m"]) < FIELD_M + 2
     assert (np.diff(track["time_s"]) > 0).all()

@@ -151,6 +151,12 @@ def test_what_would_need_a_guess_is_refused_with_its_cause(saved, case):
         read_log(saved({name: values for name, values in (PLACE | changes).items() if values is not None}))
 
 
+def test_a_point_between_thousands_is_not_taken_for_a_decimal_mark(saved):
+    altitudes = [f"{feet:,}".replace(",", ".") for feet in range(0, 25 * len(UTC_S), 25)]
+    with pytest.raises(InputError, match=r"line 42: alt_ft is '1\.000'.*mark thousands"):
+        read_log(saved({"timestamp": UTC_S} | PLACE | {"alt_ft": altitudes}, sep=";"))
+
+
 def test_a_table_with_no_position_says_what_it_holds(saved):
     with pytest.raises(NoPosition, match=r"no position.*timestamp, alt_ft, rpm"):
         read_log(saved({"timestamp": UTC_S, "alt_ft": 0, "rpm": 2400}))

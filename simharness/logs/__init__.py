@@ -72,12 +72,12 @@ def open_log(path: str | Path, columns: Mapping[str, str] | None = None, kind: s
 def _read(path: Path, columns: Mapping[str, str] | None) -> Reading:
     mapping = checked_mapping(columns or {})
     if path.is_dir():
-        return Reading(cfclient.read_folder(path), [], cfclient.FORMAT, kind=QUADROTOR)
+        return Reading(cfclient.read_folder(path), {}, [], cfclient.FORMAT, kind=QUADROTOR)
     source = load(path, mapping)
     for reader in (plain,) if plain.is_mapped(source) else READERS:
         if reader.recognizes(source):
             tracks = reader.read(source)
             facts = reader.describe(source) if hasattr(reader, "describe") else {}
-            return Reading(tracks, source.notes, **{"format": reader.FORMAT, **facts})
+            return Reading(tracks, source.dropped, source.notes, **{"format": reader.FORMAT, **facts})
     formats = "; ".join(reader.FORMAT for reader in READERS)
     raise InputError(f"{path} is not in a format that can be read. These are, as UTF-8 text or gzipped: {formats}.")

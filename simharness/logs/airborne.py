@@ -44,7 +44,7 @@ def steps_of(fixes: Records, kind: str | None) -> Steps:
     chosen[::stride] = chosen[gaps] = chosen[gaps - 1] = True
     fixes = fixes.take(np.flatnonzero(chosen))
     fixes["step_s"] *= stride
-    kind = kind or infer_kind(fixes)
+    kind = kind or infer_kind(fixes[::stride])
     ground, phases = np.zeros(1, GROUND), np.zeros(len(fixes), np.int8)
     limits = LIMITS[FIXED_WING_KINDS.index(kind if kind in FIXED_WING_KINDS else "light")]
     ground["taxi_mps"] = taxi_mps = float(limits["taxi_mps"])

@@ -71,7 +71,7 @@ def check_seconds(table: Table, name: str, time_s: Floats, remedy: str = "divide
 def check_degrees(
     table: Table, latitude: Floats, longitude: Floats, names: tuple[str, str] = ("latitude", "longitude")
 ) -> None:
-    advice = "Give decimal degrees. Check that no decimal mark was lost, and that the two columns are not swapped."
+    advice = "Give decimal degrees. Check for a lost decimal mark, a row of totals, or swapped columns."
     refuse(table, names[0], (latitude < -90) | (latitude > 90), f"outside -90 to 90. {advice}")
     refuse(table, names[1], (longitude < -180) | (longitude > 360), f"outside -180 to 360. {advice}")
 

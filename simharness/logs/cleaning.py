@@ -22,7 +22,7 @@ _MOST_NAMES_LISTED = 5
 
 
 def cleaned_log(path: Path, reading: Reading) -> Log:
-    dropped: Counter[str] = Counter()
+    dropped: Counter[str] = Counter(reading.dropped)
     gaps_s: list[float] = []
     found: dict[str, LogFlight] = {}
     flightless = []

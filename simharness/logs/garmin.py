@@ -58,6 +58,7 @@ def read(source: Source) -> dict[str, Track]:
     if "altitude_m" not in track:
         raise InputError(f"{source.path} has no values in AltMSL, AltGPS, AltInd or AltB. Use the log from the card.")
     order, time_s = fitted_times(stamps.seconds[rows], {name: values[rows] for name, values in track.items()})
+    source.dropped.update({"no position": int((~fixed).sum()), "no time": int(fixed.sum()) - len(rows)})
     rows = rows[order]
     if lost := lost_from_degrees(time_s, track["latitude"][rows], track["longitude"][rows]):
         raise table.fault("latitude", int(rows[0]), lost)

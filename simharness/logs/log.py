@@ -9,6 +9,7 @@ from recognizers.contract import Track
 @dataclass(frozen=True)
 class Reading:
     tracks: dict[str, Track]
+    dropped: dict[str, int]
     notes: list[str]
     format: str
     kind: str | None = None

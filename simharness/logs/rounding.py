@@ -1,6 +1,7 @@
 """Notice when a spreadsheet has saved times or coordinates as it showed them, too coarse to show a maneuver."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recognizers.contract import Floats
 
@@ -44,3 +45,13 @@ def lost_from_degrees(time_s: Floats, latitude: Floats, longitude: Floats) -> st
         f"and all the coordinates have lost their decimals: {decimals} are left, which makes steps of {grid_m:,.0f} m. "
         "Use the original file, or format the columns with 6 decimals before saving."
     )
+
+
+def thousands_taken_for_decimals(values: Floats) -> NDArray[np.bool_]:
+    """The rows where a column that passes 1,000 seems to fall to 1, as 975 and 1.000 do."""
+    fell = np.zeros(len(values), bool)
+    if 500 <= np.fmax.reduce(values) < 1000:
+        high, low = (values >= 500) & (values % 1 == 0), (values >= 1) & (values < 2)
+        fell[1:] = high[:-1] & low[1:]
+        fell[:-1] |= high[1:] & low[:-1]
+    return fell

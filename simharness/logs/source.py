@@ -2,8 +2,10 @@
 
 import gzip
 import zlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import TypeVar
@@ -30,13 +32,14 @@ class Source:
     data: bytes
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # the user's names for a table's columns
     notes: list[str] = field(default_factory=list, compare=False)  # what a reader wants the user to know
+    dropped: Counter[str] = field(default_factory=Counter, compare=False)  # rows that it left out, by reason
 
     @property
     def stem(self) -> str:
         """The name of a flight that has none of its own."""
         return Path(self.path.stem).stem if self.path.suffix.lower() == ".gz" else self.path.stem
 
-    @property
+    @cached_property
     def head(self) -> str:
         """Enough of the start to tell the format by."""
         return self.data.lstrip(b"\0")[:_HEAD_BYTES].decode("utf-8-sig", errors="replace")

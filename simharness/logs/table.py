@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -40,17 +41,28 @@ def find_header(
     source: Source, score: Callable[[Collection[str]], int], separators: str = _SEPARATORS
 ) -> Header | None:
     """The first of the opening lines whose names score highest, if any scores at all."""
-    lines = _LINE_END.split(source.head, _MOST_TITLE_LINES + 20)[: _MOST_TITLE_LINES + 20]
+    lines = _opening_lines(source.head)
     best, best_score = None, 0
-    for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
-        if _NOT_A_HEADER.search(line):
-            continue
-        separator = max(separators, key=line.count)
-        names = [column_name(cell) for cell in _split(line, separator)]
+    for index, separator, names in _lines_of_names(source.head, separators):
         if (points := score(names)) > best_score:
             width = _width(names, lines[index + 1 : index + 21], separator)
-            best, best_score = Header(index + 1, separator, names, width), points
+            best, best_score = Header(index + 1, separator, list(names), width), points
     return best
+
+
+@lru_cache(maxsize=1)  # each reader of tables looks for its header in turn
+def _lines_of_names(head: str, separators: str) -> list[tuple[int, str, tuple[str, ...]]]:
+    found = []
+    for index, line in enumerate(_opening_lines(head)[:_MOST_TITLE_LINES]):
+        if not _NOT_A_HEADER.search(line):
+            separator = max(separators, key=line.count)
+            found.append((index, separator, tuple(column_name(cell) for cell in _split(line, separator))))
+    return found
+
+
+@lru_cache(maxsize=1)
+def _opening_lines(head: str) -> list[str]:
+    return _LINE_END.split(head, _MOST_TITLE_LINES + 20)[: _MOST_TITLE_LINES + 20]
 
 
 def written_names(source: Source, header: Header) -> list[str]:

@@ -13,7 +13,7 @@ from recognizers.contract import Floats, Track
 from simharness.errors import InputError
 from simharness.logs.cells import categories, check_degrees, numbers, refuse
 from simharness.logs.columns import options
-from simharness.logs.rounding import lost_from_degrees, lost_from_times
+from simharness.logs.rounding import lost_from_degrees, lost_from_times, thousands_taken_for_decimals
 from simharness.logs.source import NoPosition, Source
 from simharness.logs.stamps import DAY_S, spread
 from simharness.logs.table import Table
@@ -34,9 +34,13 @@ def tracks_of(source: Source, table: Table, plan: Plan) -> dict[str, Track]:
     counts = [name for name in clocks[:1] if is_count(table.cells[name])]
     channels = [name for name in plan.numeric if name not in clocks]
     read = numbers(table, [*counts, *channels, *plan.loose], optional=plan.loose)
+    if (name := plan.columns["altitude_m"][0].name) in read and table.header.separator in (";", "\t"):
+        problem = "where the point seems to mark thousands. Save the numbers with no mark between thousands."
+        refuse(table, name, thousands_taken_for_decimals(read[name]), problem)
     counted = {name: read.pop(name) for name in counts}
     values = _channels(source, table, plan, read)
     clock, rows = _timed_rows(source, table, plan, values, counted)
+    source.dropped["no time"] += int(np.isfinite(values[plan.position[0]][np.isnan(clock.seconds)]).sum())
     source.notes.extend([clock.note] if clock.note else [])
     if missing := [name for name in source.columns if name not in table.header.names]:
         source.notes.append(f"--column names {', '.join(missing)}, which the table does not have.")
