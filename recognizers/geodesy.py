@@ -2,7 +2,10 @@
 
 import math
 
+import numpy as np
+
 from recognizers.compiled import kernel
+from recognizers.contract import Floats
 
 _EQUATOR_RADIUS_M = 6378137.0
 _ECCENTRICITY_SQUARED = 6.69437999014e-3
@@ -39,3 +42,13 @@ def moved(latitude: float, longitude: float, east_m: float, north_m: float) -> t
     """The latitude and longitude at an offset from a point: the inverse of `offset_m`."""
     east_scale, north_scale = metres_per_degree(latitude + 0.5 * north_m / 111_132.0)
     return latitude + north_m / north_scale, wrap_degrees(longitude + east_m / east_scale)
+
+
+@kernel
+def local_m(latitude: Floats, longitude: Floats) -> tuple[Floats, Floats]:
+    """East and north of a track's first point, summed along it, so that it is flat wherever it goes."""
+    east_m, north_m = np.zeros(len(latitude)), np.zeros(len(latitude))
+    for row in range(1, len(latitude)):
+        east, north = offset_m(latitude[row], longitude[row], latitude[row - 1], longitude[row - 1])
+        east_m[row], north_m[row] = east_m[row - 1] + east, north_m[row - 1] + north
+    return east_m, north_m

@@ -12,7 +12,7 @@ _SHARED_STEPS = {
     "takeoff": ("height", "speed"),
     "land": ("speed",),
     "orbit": (*_ROUND_KEYS, "turns"),
-    "figure_eight": (*_ROUND_KEYS, "laps"),
+    "figure_eight": (*_ROUND_KEYS, "laps", "crossing"),
 }
 _QUADROTOR_KEYS = {"size", "speed", "plane"}
 _QUADROTOR_START = {"east", "north"}

@@ -37,8 +37,10 @@ def rectangle(route: Route, step: steps.Circuit, open_s: float | None) -> None:
 def figure_eight(route: Route, step: steps.FigureEight, open_s: float | None) -> None:
     with _arcs(route, step) as radius_m:
         for _ in _repeats(route, step.laps, 1, open_s):
-            route.arc(radius_m, math.tau)
-            route.arc(-radius_m, math.tau)
+            for side in (1, -1):
+                route.arc(side * radius_m, math.tau - step.crossing)
+                if step.crossing:
+                    route.line(2 * abs(radius_m) * math.tan(step.crossing / 2))
 
 
 def teardrop(route: Route, step: steps.Teardrop, open_s: float | None) -> None:

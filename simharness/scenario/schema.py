@@ -22,7 +22,7 @@ SENSORS = ("perfect", "gnss", "adsb", "radar", "ahrs", "lighthouse", "mocap")
 TURBULENCE_MPS = {"none": 0.0, "light": 0.7, "moderate": 1.5, "severe": 3.0}
 
 _IN_WHEEL = Path(__file__).parent / "shipped"
-_SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "scenarios"
+SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "scenarios"
 _DEGREES = "deg|°"
 _Side = Annotated[float, Drawn(Quantity("length", "0.5 m", "1 km", usual_unit="m"))]
 
@@ -153,7 +153,7 @@ class Scenario(Model):
 
 
 def scenario_names() -> list[str]:
-    return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
+    return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
 
 
 def load_scenario(source: "str | Path | dict[str, Any] | Scenario") -> Scenario:
@@ -167,7 +167,7 @@ def load_scenario(source: "str | Path | dict[str, Any] | Scenario") -> Scenario:
         if str(source) not in scenario_names():
             nearby = [*scenario_names(), *map(str, path.parent.glob("*.y*ml"))]
             raise InputError(f"'{source}' is not a file or a shipped scenario. {suggestion(source, nearby)}")
-        path = _SHIPPED / f"{source}.yaml"
+        path = SHIPPED / f"{source}.yaml"
     document = read_document(path)
     if isinstance(document.data, dict):
         document.data.setdefault("name", path.stem)

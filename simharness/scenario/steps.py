@@ -186,6 +186,8 @@ class FigureEight(Round):
     """One full loop each way."""
 
     laps: Laps | None = None
+    crossing: Annotated[float, Drawn(Quantity("angle", "0 deg", "120 deg"))] = 0.0
+    """The angle at which straight lines between the loops cross. At 0 the loops touch."""
 
 
 class Teardrop(Turning):

@@ -105,7 +105,7 @@ def strokes_of(plan: Plan, task: Task, spot: Spot) -> list[Stroke]:
         case steps.Orbit():
             return [pen.circle(step, 1, step.turns or 1)]
     assert isinstance(step, steps.FigureEight)
-    return [pen.circle(step, 1, 1), pen.circle(step, -1, 1)] * (step.laps or 1)
+    return [*pen.loop(step, 1), *pen.loop(step, -1)] * (step.laps or 1)
 
 
 def landing(altitude_m: float, speed_mps: float = _VERTICAL_SPEED_MPS) -> Stroke:
@@ -172,3 +172,13 @@ class _Pen:
         inward, angle_rad = radius_m * side * SIDES[step.direction or "right"] * across, math.tau * turns
         seconds = radius_m * angle_rad / self.speed_mps(step.speed)
         return Stroke(seconds, Stage.FLY, _NOWHERE, angle_rad, radius_m * along, inward)
+
+    def loop(self, step: steps.FigureEight, side: int) -> list[Stroke]:
+        """Half of an eight, from its middle and back."""
+        if not step.crossing:
+            return [self.circle(step, side, 1)]
+        arc = self.circle(step, side, 1 - step.crossing / math.tau)
+        sine, cosine = math.sin(step.crossing / 2), math.cos(step.crossing / 2)
+        out, back = cosine * arc.tangent + sine * arc.inward, cosine * arc.tangent - sine * arc.inward
+        arc = arc._replace(tangent=out, inward=cosine * arc.inward - sine * arc.tangent)
+        return [self.line(out * sine / cosine, step.speed), arc, self.line(back * sine / cosine, step.speed)]
