@@ -6,6 +6,7 @@ python benchmarks/logs.py [--rows N ...] [--table NAME ...]
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def flights(rows):
     return {
         "name": pc.binary_join_element_wise("a", pc.cast(number, pa.string()), ""),
         "time_s": time_s,
-        "utc_s": 1_700_000_000 + 60 * number + time_s,
+        "utc_s": 1_700_000_000 + ROWS_OF_A_FLIGHT // 10 * number + time_s,
         "latitude": (48 + (60 * flown_s + noise[0]) / 111_200).round(6),
         "longitude": (11 + (2000 * np.sin(flown_s / 60) + noise[1]) / 74_000).round(6),
         "altitude_m": (400 + up_m + noise[2]).round(1),
@@ -56,7 +57,15 @@ def opensky(flown):
     return pa.table(columns).take(np.argsort(time_s, kind="stable"))
 
 
-TABLES = {"shared": shared, "common": common, "opensky": opensky}
+def resaved(flown):
+    """As a German spreadsheet saves `common`."""
+    columns = {
+        name: pc.replace_substring(pc.cast(cells, pa.string()), ".", ",") for name, cells in common(flown).items()
+    }
+    return columns | {"timestamp": pc.strftime(pc.cast(flown["utc_s"], pa.timestamp("s")), "%d.%m.%Y %H:%M:%S")}
+
+
+TABLES = {"shared": shared, "common": common, "opensky": opensky, "resaved": resaved}
 
 
 def cpu_s(read, path, repeats):
@@ -78,9 +87,11 @@ def main():
         for name in arguments.table:
             for rows in arguments.rows:
                 table = pa.table(TABLES[name](flights(rows)))
-                csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
+                sep, decimal = ";," if name == "resaved" else ",."
+                csv.write_csv(table, path, csv.WriteOptions(delimiter=sep, quoting_style="none"))
+                readers = (partial(pd.read_csv, sep=sep, decimal=decimal), read_log, open_log)
                 repeats = 3 if rows <= 1_000_000 else 1
-                base_s, read_s, open_s = (cpu_s(read, path, repeats) for read in (pd.read_csv, read_log, open_log))
+                base_s, read_s, open_s = (cpu_s(read, path, repeats) for read in readers)
                 print(
                     f"{name:8} {rows:>10,} rows: pandas {base_s:.3f} s, read_log {read_s:.3f} s, "
                     f"open_log {open_s:.3f} s, {base_s / open_s:.2f} of pandas's rate"

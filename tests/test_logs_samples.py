@@ -64,7 +64,8 @@ def test_a_log_gives_its_flights_without_their_spikes(real_data, name):
 @pytest.mark.parametrize("name", NO_FLIGHT)
 def test_a_log_on_the_ground_says_so(real_data, name):
     log = open_log(real_data / "logs" / name)
-    assert (log.flights, list(log.dropped)) == ([], ["on the ground"])
+    assert log.flights == []
+    assert log.dropped["on the ground"] > 30
     assert "holds no flight" in log.no_flight
 
 

@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recognizers.contract import Floats
-from simharness.logs.table import Table
+from simharness.logs.table import MAYBE_THOUSANDS, Table
 
 MISSING = r"^(?i:|nan|na|n/a|#n/a|null|none|-+)$|\x{fffd}"
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
-_MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 _MOST_SECONDS = 1e11  # Unix time passed this in 1973 if counted in milliseconds
 
 
@@ -105,14 +104,20 @@ def _check_decimal_commas(table: Table, untidy: dict[str, pa.ChunkedArray], need
     """A comma is a decimal mark if some value proves it and no other value has a point."""
     commas = {name: pc.match_substring(text, ",") for name, text in untidy.items() if name in needed}
     first = next(((name, row) for name, mask in commas.items() if (row := _first(mask)) is not None), None)
-    if first is None:
+    proven = table.decimal_mark == ","
+    if first is None and not proven:
         return
     advice = "Save the numbers with one kind of decimal mark and no mark between thousands."
-    if not any(
-        pc.any(pc.and_not(mask, pc.match_substring_regex(untidy[name], _MAYBE_THOUSANDS))).as_py()
-        for name, mask in commas.items()
+    if (
+        first
+        and not proven
+        and not any(
+            pc.any(pc.and_not(mask, pc.match_substring_regex(untidy[name], MAYBE_THOUSANDS))).as_py()
+            for name, mask in commas.items()
+        )
     ):
         raise table.fault(*first, f"where the comma could mark decimals or thousands. {advice}")
     for name in needed:
-        if (row := _first(pc.match_substring(pc.cast(table.cells[name], pa.string()), "."))) is not None:
+        cells = table.cells[name]
+        if pa.types.is_string(cells.type) and (row := _first(pc.match_substring(cells, "."))) is not None:
             raise table.fault(name, row, f"but other numbers have a decimal comma. {advice}")

@@ -44,7 +44,7 @@ def sifted(raw: Track, dropped: Counter[str]) -> Sifted:
             break
         fixes, verdicts = judged(seen | {north: np.where(false, np.nan, track[north])})
         verdicts[false] = SPIKE
-    time_s, *place = (np.require(values, np.float64, "CW") for values in seen.values())  # one type, compiled once
+    time_s, *place = (np.require(values, np.float64, ["C", "W"]) for values in seen.values())  # one type, compiled once
     _judge_between(fixes, verdicts, (time_s, place[0], place[1], track["altitude_m"]), in_degrees)
     sound = verdicts == KEPT
     dropped.update({reason: int(np.count_nonzero(verdicts == verdict)) for verdict, reason in _REASONS.items()})
@@ -131,7 +131,7 @@ def _judge_between(fixes: Record, verdicts: Record, samples: _Columns, in_degree
                 verdicts[sample] = KEPT  # it had jumped for good, which took `Cleaner` five samples to believe
             if verdicts[sample] != KEPT:
                 continue
-            if time_s[sample] <= latest_s:
+            if time_s[sample] in (latest_s, after.time_s):
                 verdicts[sample] = REPEATED
             latest_s = time_s[sample]
             rise_m = 20.0 + 6.0 * fix.vertical_noise_m + step_m

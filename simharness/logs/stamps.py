@@ -47,7 +47,7 @@ def stamps(table: Table, name: str, date_name: str | None, order: str, wanted: N
             seconds = timestamps_s(pc.cast(text, pa.timestamp("ns", zone)))
             return Stamps(np.where(wanted, seconds, np.nan), True, zone is not None)
     encoded = pc.dictionary_encode(text, null_encoding="encode").combine_chunks()
-    texts, codes = encoded.dictionary, np.from_dlpack(encoded.indices)
+    texts, codes = encoded.dictionary, np.asarray(np.from_dlpack(encoded.indices), np.int32)
     parts = pc.extract_regex(texts, _STAMP)
     seconds = np.where(wanted, _time_of_day_s(parts)[codes], np.nan)
     if (unread := wanted & np.isnan(seconds)).any():
@@ -148,4 +148,4 @@ def _date_s(text: str, day_first: bool) -> float:
         return np.nan
     if day != again or (either and int(re.split("[/-]", text)[0]) != (day.day if day_first else day.month)):
         return np.nan
-    return (day - date(1970, 1, 1)).days * DAY_S
+    return float((day - date(1970, 1, 1)).days * DAY_S)

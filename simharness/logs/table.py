@@ -17,6 +17,8 @@ from pyarrow import csv as arrow_csv
 from simharness.errors import InputError
 from simharness.logs.source import Source
 
+MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 100
 _MOST_DAMAGED_SHARE = 0.2
@@ -95,6 +97,7 @@ class Table:
     header: Header
     body: memoryview
     cells: dict[str, pa.ChunkedArray]
+    decimal_mark: str = "."  # of the cells that are floats
 
     def fault(self, name: str, row: int, problem: str) -> InputError:
         """An error that points at one cell."""
@@ -113,13 +116,24 @@ def read_table(
         if header.names.count(name) > 1:
             raise InputError(f"{source.path}, line {header.line}: two columns are called {name}. Rename or delete one.")
     body = _body(source, header)
+    mark = _decimal_mark(source, header, numeric)
     try:
-        columns = _parse(body, header, types)
+        columns = _parse(body, header, types, decimal_mark=mark)
     except pa.ArrowInvalid:
+        mark = "."
         columns = _parse_untidy(source.path, body, header, list(types), damage_expected)
     if not columns.num_rows:
         raise InputError(f"{source.path} has no rows of data under its header on line {header.line}.")
-    return Table(source.path, header, body, dict(zip(types, columns.columns, strict=True)))
+    return Table(source.path, header, body, dict(zip(types, columns.columns, strict=True)), mark)
+
+
+def _decimal_mark(source: Source, header: Header, numeric: Sequence[str]) -> str:
+    """A comma if the first rows prove it, which spares reading the numbers as text."""
+    rows = (_split(line, header.separator) for line in _opening_lines(source.head)[header.line :][:20])
+    cells = (
+        cell for row in rows for name, cell in zip(header.names, row, strict=False) if "," in cell and name in numeric
+    )
+    return "," if any(not re.match(MAYBE_THOUSANDS, cell.strip()) for cell in cells) else "."
 
 
 def _parse_untidy(path: Path, body: memoryview, header: Header, names: list[str], damage_expected: bool) -> pa.Table:
@@ -169,7 +183,11 @@ def _cut_off_bytes(body: memoryview, header: Header) -> int:
 
 
 def _parse(
-    body: memoryview, header: Header, types: dict[str, pa.DataType], on_ragged: Callable[..., str] | None = None
+    body: memoryview,
+    header: Header,
+    types: dict[str, pa.DataType],
+    on_ragged: Callable[..., str] | None = None,
+    decimal_mark: str = ".",
 ) -> pa.Table:
     keys = [str(header.names.index(name)) for name in types]
     if not body:
@@ -184,6 +202,7 @@ def _parse(
             include_columns=keys,
             column_types=dict(zip(keys, types.values(), strict=True)),
             check_utf8=False,
+            decimal_point=decimal_mark,
             null_values=[" " * width for width in range(16)],  # Garmin pads its empty cells
             strings_can_be_null=True,
         ),

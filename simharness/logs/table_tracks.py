@@ -123,7 +123,7 @@ def _timed_rows(
 
 def _rows_by_name(table: Table, plan: Plan, timed: NDArray[np.bool_], unnamed: str) -> dict[str, Rows]:
     names, codes = [""], np.zeros(len(timed), np.int32)
-    for column in plan.columns.get("flight") or plan.columns.get("aircraft", ()):
+    for column in plan.columns.get("flight") or plan.columns.get("aircraft", []):
         names, codes = categories(table, column.name)
         if any(names):
             _check_names(table, column.name, names, codes)
@@ -174,7 +174,7 @@ def _past_midnight(time_s: Floats) -> Floats:
     """Times of day, in any order. The day is cut where the longest pause is."""
     ordered = np.sort(time_s)
     pauses_s = np.diff(ordered, prepend=ordered[-1] - DAY_S)
-    return time_s + DAY_S * (time_s < ordered[pauses_s.argmax()])
+    return np.where(time_s < ordered[pauses_s.argmax()], time_s + DAY_S, time_s)
 
 
 def _shares_seconds(track: dict[str, Floats]) -> bool:
