@@ -58,6 +58,7 @@ def test_every_command_takes_the_recording():
         "label,start,end\norbit,2024-02-02 01:59:30+02:00,2024-02-01 19:01:30-0500\n",
         "label,Start (UTC),End (UTC)\norbit,01/02/2024 23:59:30,02.02.2024 00:01:30\n",
         "label,start,end\norbit,2/1/24 11:59:30 PM,2/2/24 12:01:30 AM\n",
+        'label,start,end\norbit,1 Feb 2024 23:59:30,"February 2, 2024 00:01:30"\n',
         "label,start_utc,end_utc\norbit,23:59:30,00:01:30\n",
         f"flight,label,start,end\na,orbit,{TAKE_OFF.timestamp() + 150},{TAKE_OFF.timestamp() + 270}\n",
     ],

@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter
+from itertools import product
 
 import pytest
 
 import simharness
-from simharness.logs import NoPosition
+from simharness.logs import NoPosition, open_log
+from simharness.plugins import load_recognizer
 
 RECOGNIZERS = ["rules"]
 
@@ -74,3 +76,16 @@ def test_its_flights_and_patterns_are_found_and_no_others(real_data, log, recogn
 def test_a_log_without_a_position_says_so(real_data):
     with pytest.raises(NoPosition, match="has no position"):
         simharness.recognize(real_data / "logs" / "crazyflie-usd-no-position")
+
+
+@pytest.mark.parametrize("recognizer", RECOGNIZERS)
+@pytest.mark.parametrize("log", ["garmin-g1000-circuits.csv", "gpx-circuits.gpx", "gpx-steep-turns.gpx"])
+def test_each_circuit_and_steep_turn_is_named_when_it_is_cut_out(real_data, log, recognizer):
+    (flight,), loaded = open_log(real_data / "logs" / log).flights, load_recognizer(recognizer)
+    track = {name: flight.track[name] for name in ("time_s", "latitude", "longitude", "altitude_m")}
+    patterns = [segment for segment in loaded.hindsight(track) if segment.tier == "pattern"]
+    assert patterns
+    for pattern, more_s in product(patterns, (-2, 0, 4)):
+        rows = (track["time_s"] >= pattern.start_s - more_s) & (track["time_s"] <= pattern.end_s + more_s)
+        found = loaded.hindsight({name: values[rows] for name, values in track.items()})
+        assert [segment.label for segment in found if segment.tier == "pattern"] == [pattern.label], (pattern, more_s)

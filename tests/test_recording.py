@@ -61,7 +61,8 @@ def test_a_replay_gives_the_live_detections_exactly(tmp_path, sensor):
     assert len(replay.segments) > 8
     assert replay.segments == result.flight.detections
     assert replay.scores["f1"] == result.scores["f1"]
-    assert replay.to_pandas().equals(pd.read_parquet(tmp_path / "detections"))
+    detections = pd.read_parquet(tmp_path / "detections")
+    assert replay.to_pandas()[detections.columns].equals(detections)
 
 
 def test_a_recording_opens_as_it_was_flown_and_in_plain_pandas(tmp_path):

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from recognizers.contract import Floats, Track
-from simharness.report.motion import estimated_motion, speed_in_room
+from simharness.report.motion import estimated_bank_deg, estimated_motion, speed_in_room
 from simharness.report.scale import ROOM, Scale
 
 Origin: TypeAlias = tuple[float, float]  # latitude and longitude
@@ -87,6 +87,8 @@ def _in_airspace(columns: dict[str, Floats], after_gap: NDArray[np.bool_], spike
     if not (columns["airspeed_mps"] > 0).any():  # it only taxied
         measured.discard("airspeed_mps")
     motion = estimated_motion(columns, after_gap)
+    if "roll_deg" not in measured:
+        motion["roll_deg"] = estimated_bank_deg(columns)
     columns |= {name: values for name, values in motion.items() if name not in measured}
     airspeed, ground_speed = columns.pop("airspeed_mps"), columns.pop("ground_speed_mps")
     columns["speed_mps"] = airspeed if "airspeed_mps" in measured else ground_speed

@@ -87,7 +87,8 @@ def _course_in_room(track: Track) -> dict[str, tuple[Floats, Floats]]:
     samples = placed(track, origin_of(track))
     if len(sampled_s := samples["time_s"]) < 2:
         return {}
-    time_s = np.linspace(*sampled_s[[0, -1]], min(math.ceil(np.ptp(sampled_s) / _ROOM_STEP_S) + 1, _MOST_ROOM_STEPS))
+    steps = min(math.ceil(np.ptp(sampled_s) / _ROOM_STEP_S) + 1, _MOST_ROOM_STEPS)
+    time_s = np.linspace(sampled_s[0], sampled_s[-1], steps)
     place_m = samples["north_m"] + 1j * samples["east_m"]
     moved_m = np.subtract(*(np.interp(time_s + side * _ROOM_REACH_S, sampled_s, place_m) for side in (1, -1)))
     brisk_m = np.quantile(np.abs(moved_m), 0.8)

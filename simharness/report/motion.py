@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizers.contract import Floats, Track
-from recognizers.thresholds import GRAVITY_MPS2
 
 _ROOM_REACH_S = 0.1
 # Rates are taken this far to each side: the first that gives a steady speed. ADS-B's uneven stamps need the last.
@@ -22,13 +21,19 @@ def estimated_motion(track: Track, after_gap: NDArray[np.bool_]) -> dict[str, Fl
         if np.mean(np.abs(speed_mps - steady_mps) > _STEADY_SHARE * steady_mps) < 0.1:
             break
     course = np.arctan2(east_mps, north_mps)
-    rightward_mps2 = window.rate(east_mps) * np.cos(course) - window.rate(north_mps) * np.sin(course)
     return {
         "ground_speed_mps": steady_mps,
-        "roll_deg": np.degrees(np.arctan(window.median(rightward_mps2) / GRAVITY_MPS2)),
         "pitch_deg": np.zeros_like(time_s),
         "heading_deg": np.degrees(course) % 360,
     }
+
+
+def estimated_bank_deg(track: Track) -> Floats:
+    """The same that the maneuvers' peaks are taken from."""
+    from simharness.report.course import course_of  # loads numba
+
+    time_s, bank_deg = course_of(track)["bank_deg"]
+    return np.interp(track["time_s"], time_s, bank_deg) if len(time_s) else np.zeros_like(track["time_s"])
 
 
 def speed_in_room(track: Track, after_gap: NDArray[np.bool_]) -> Floats:

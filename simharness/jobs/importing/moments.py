@@ -14,9 +14,18 @@ _SECONDS = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _CLOCK = r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>[0-5]\d(?:[.,]\d+)?)"
 _MOMENT = re.compile(
-    rf"(?:(?P<date>\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}})[T, ]\s*)?{_CLOCK}\s*(?P<half>[AP]M)?\s*"
+    rf"(?:(?P<date>\w{{1,9}}[-/., ]+\w{{1,9}}[-/., ]+\d{{1,4}})[T, ]\s*)?{_CLOCK}\s*(?P<half>[AP]M)?\s*"
     r"(?P<zone>Z|UTC|GMT|(?:UTC)?(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?",
     re.IGNORECASE,
+)
+_DATES = (
+    "%Y-%m-%d",
+    *(
+        f"{day}-{year}"
+        for month in ("%m", "%b", "%B")
+        for day in (f"%d-{month}", f"{month}-%d")
+        for year in ("%Y", "%y")
+    ),
 )
 _FORMS = "Write seconds, 1:15.5 or 1:02:15 for the time in the log, or 2024-05-23 14:03:22 for UTC."
 
@@ -74,9 +83,9 @@ def moment_of(text: str, in_utc: bool) -> Moment:
 def _midnights_s(date: str) -> set[float]:
     """Every day that it could mean. The flights' own dates choose among them."""
     days_s = set()
-    for form in ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y"):
+    for form in _DATES:
         with suppress(ValueError):
-            days_s.add(datetime.strptime(re.sub(r"[/.]", "-", date), form).replace(tzinfo=UTC).timestamp())
+            days_s.add(datetime.strptime(re.sub(r"[-/., ]+", "-", date), form).replace(tzinfo=UTC).timestamp())
     return days_s
 
 

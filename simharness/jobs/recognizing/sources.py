@@ -72,6 +72,7 @@ class Job:
 
     def _outcome(self, file: LogFile, workers: int | None, progress: Progress) -> Outcome | None:
         alone, outcome = self.files == 1 and file.named, Outcome(Reading(as_text(file.path)))
+        views: list[FlightView] | None
         try:
             if (file.path / layout.MANIFEST).exists():
                 views, by_sight = _read_recording(file, outcome)

@@ -28,6 +28,7 @@ class LabelTimeline extends Timeline {
 
   labelBar(segment, source) {
     const bar = Object.assign(this.segmentBar(segment), { segment });
+    if (isBlank(segment)) return bar;
     bar.classList.add(`by-${segment.origin}`);
     if (segment.origin === "recognizer") {
       Object.assign(bar.style, { background: "", color: "" });
