@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from recognizers.contract import Floats, Track
 from recognizers.thresholds import QUADROTOR
+from simharness.logs.channels import resampled, wrapped
 from simharness.logs.samples import Description, track_of
 from simharness.logs.source import Source
 
@@ -21,7 +22,6 @@ _LEAST_COVERAGE = 0.8
 _MOST_STRAY_S = 60.0
 _LEAST_BRIDGED_S = 2.5  # slow topics come once a second, and one may be lost
 _EARLIEST_UTC_S = 1e9  # a clock that was never set counts from 1970, 1980 or 2000
-_LOWEST_ANGLE = {"longitude": -180.0, "roll_deg": -180.0, "heading_deg": 0.0}
 
 
 class Fields(dict[str, Floats]):
@@ -84,21 +84,14 @@ def merged(source: Source, positions: list[Series], others: Iterable[Series], to
     channels = dict(channels)
     for other in others:
         for name, values in other.channels.items():
-            if name not in channels and (known := np.isfinite(values)).any():
-                known |= name == "on_ground"  # a state can change to unknown
-                channels[name] = _at(time_s, other.time_s[known], values[known], name)
-    for name, lowest in _LOWEST_ANGLE.items():
-        if name in channels:
-            channels[name] = channels[name] - 360 * np.floor((channels[name] - lowest) / 360)
-    return track_of(source, time_s, channels, to_utc)
+            if name not in channels and np.isfinite(values).any():
+                channels[name] = _at(time_s, other.time_s, values, name)
+    return track_of(source, time_s, {name: wrapped(name, values) for name, values in channels.items()}, to_utc)
 
 
 def _at(time_s: Floats, own_s: Floats, values: Floats, name: str) -> Floats:
-    """A state holds until it changes. A measurement is interpolated, and NaN where it fell silent."""
+    """A state holds until it changes, which may be to unknown."""
+    if name != "on_ground":
+        return resampled(name, own_s, values, time_s, _LEAST_BRIDGED_S)
     before = np.searchsorted(own_s, time_s, "right") - 1
-    if name == "on_ground":
-        return np.where(before >= 0, values[before], np.nan)
-    between = np.interp(time_s, own_s, np.unwrap(values, period=360) if name in _LOWEST_ANGLE else values)
-    edges_s = np.concatenate([[min(time_s[0], own_s[0])], own_s, [max(time_s[-1], own_s[-1])]])
-    period_s = np.median(np.diff(own_s)) if len(own_s) > 1 else 0.0
-    return np.where(np.diff(edges_s)[before + 1] <= max(_LEAST_BRIDGED_S, 5 * period_s), between, np.nan)
+    return np.where(before >= 0, values[before], np.nan)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from recognizers.contract import Floats, Track
 from recognizers.thresholds import QUADROTOR
+from simharness.logs.channels import angles_deg, resampled, wrapped
 from simharness.logs.source import NoPosition
 from simharness.logs.table import column_name
 
@@ -52,7 +53,6 @@ _MEASUREMENTS = ("lighthouse.x", "locSrv.x")  # not estimates: all three are 0 u
 _ANGLE_GROUPS = ("stateEstimate", "stabilizer")
 _QUATERNIONS = (_names("stateEstimate", "qx qy qz qw"), _names("kalman", "q1 q2 q3 q0"))
 _PACKED_QUATERNION = "stateEstimateZ.quat"
-_MOST_PERIODS_BRIDGED = 5
 FACTS: dict[str, str | bool] = {"kind": QUADROTOR, "multirotor": True}
 
 _MOST_NAMES_LISTED = 12
@@ -69,10 +69,9 @@ def track_of(blocks: Sequence[Block]) -> Track | None:
     for channels, choices in _FURTHER.items():
         present = (series for names, factor in choices.items() if (series := _all_of(blocks, names, factor)))
         found |= zip(channels, next(present, ()), strict=False)
-    track = {channel: _at(series, time_s, channel.endswith("_deg")) for channel, series in found.items()}
-    if "yaw_deg" in track:
-        # Yaw is counter-clockwise from x.
-        track["heading_deg"] = (90 - track.pop("yaw_deg")) % 360
+    if yaw := found.pop("yaw_deg", None):  # counter-clockwise from x
+        found["heading_deg"] = _Series(yaw.time_s, (90 - yaw.values) % 360)
+    track = {channel: _at(series, time_s, channel) for channel, series in found.items()}
     return {"time_s": time_s - time_s[0], **track}
 
 
@@ -115,12 +114,9 @@ def _attitude(blocks: Sequence[Block]) -> dict[str, _Series]:
     if len(angles) == 3 or not (quaternion := _quaternion(blocks)):
         return angles
     time_s, (x, y, z, w) = quaternion
-    radians = {
-        "roll_deg": np.arctan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)),
-        "pitch_deg": -np.arcsin(np.clip(2 * (w * y - x * z), -1, 1)),
-        "yaw_deg": np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)),
-    }
-    return {name: _Series(time_s, np.degrees(values)) for name, values in radians.items()} | angles
+    roll, pitch, yaw = angles_deg(w, x, y, z)
+    worked_out = {"roll_deg": roll, "pitch_deg": -pitch, "yaw_deg": yaw}
+    return {name: _Series(time_s, values) for name, values in worked_out.items()} | angles
 
 
 def _quaternion(blocks: Sequence[Block]) -> _Series | None:
@@ -165,18 +161,7 @@ def _all_of(blocks: Sequence[Block], names: Sequence[str], factor: float = 1.0) 
     return found
 
 
-def _at(series: _Series, time_s: Floats, angle: bool = False) -> Floats:
-    """Between its own samples, and NaN where it was not being logged."""
+def _at(series: _Series, time_s: Floats, channel: str = "") -> Floats:
     if np.array_equal(series.time_s, time_s):
         return series.values
-    known = ~np.isnan(series.values)
-    own_s, values = series.time_s[known], series.values[known]
-    if len(own_s) < 2:
-        return np.full(len(time_s), np.nan)
-    between = np.interp(time_s, own_s, np.unwrap(values, period=360) if angle else values)
-    period_s = np.median(np.diff(own_s))
-    after = np.clip(np.searchsorted(own_s, time_s), 1, len(own_s) - 1)
-    before_s, after_s = own_s[after - 1], own_s[after]
-    near = np.minimum(np.abs(time_s - before_s), np.abs(after_s - time_s)) <= period_s
-    bridged = (before_s <= time_s) & (time_s <= after_s) & (after_s - before_s <= _MOST_PERIODS_BRIDGED * period_s)
-    return np.where(near | bridged, (between + 180) % 360 - 180 if angle else between, np.nan)
+    return wrapped(channel, resampled(channel, *series, time_s))

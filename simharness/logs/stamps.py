@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser  # type: ignore[import-untyped]
+from dateutil import parser
 from numpy.typing import NDArray
 
 from recognizers.contract import Floats

@@ -6,6 +6,7 @@ import numpy as np
 
 from recognizers.contract import Floats, Track
 from simharness.logs.autopilot import LEAST_3D_FIX, Fields, Parsed, Series, merged, series, to_utc_s, vehicle, velocity
+from simharness.logs.channels import angles_deg
 from simharness.logs.resets import without_resets
 from simharness.logs.samples import Description, checked, listed, parsed_once
 from simharness.logs.source import Source
@@ -102,13 +103,8 @@ def _received(gps: _Topic) -> Series:
 
 def _others(topics: dict[str, _Topic]) -> Iterator[Series]:
     attitude, local = topics[_ATTITUDE], topics[_LOCAL]
-    w, x, y, z = (attitude[f"q[{index}]"] for index in range(4))
-    radians = {
-        "roll_deg": np.arctan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)),
-        "pitch_deg": np.arcsin(np.clip(2 * (w * y - x * z), -1, 1)),
-        "heading_deg": np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)),
-    }
-    yield series(attitude.time_s, {name: np.degrees(values) for name, values in radians.items()})
+    roll, pitch, yaw = angles_deg(*(attitude[f"q[{index}]"] for index in range(4)))
+    yield series(attitude.time_s, {"roll_deg": roll, "pitch_deg": pitch, "heading_deg": yaw})
     north_mps, down_mps = local.where("v_xy_valid", local["vx"]), local.where("v_z_valid", local["vz"])
     yield series(
         local.time_s, velocity(north_mps, local["vy"], down_mps) | {"heading_deg": np.degrees(local["heading"])}
