@@ -192,6 +192,7 @@ MISTAKES = {
     "shuffled": (block(SHUFFLED, position(SHUFFLED)), "out of order"),
     "text": (block(TIMES[:3], position(TIMES[:3])) + "31300,1,oops,1\n", "line 5: .*'oops'"),
     "NanoBench without height": ("t,px,py\n0,1,2\n", "no column pz"),
+    "NanoBench rounded": ("t,px,py,pz\n" + "1772422003,1,2,3\n" * 30, "t has only whole seconds"),
     "NanoBench in nanoseconds": ("t,px,py,pz\n1772422003762881517,1,2,3\n", "too large for seconds"),
 }
 

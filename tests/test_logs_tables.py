@@ -1,9 +1,11 @@
 """Tables with other people's names, units and dates."""
 
+import zipfile
 from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 from paths import Leg, positions, telemetry, turn
@@ -193,6 +195,47 @@ def test_opensky_has_metres_and_a_time_for_each_position(saved):
     assert_flown(track)
     assert (track["on_ground"].max(), track["ground_speed_mps"][0]) == (0, 50)
     assert open_log(path).format == "OpenSky state vectors CSV"
+
+
+def test_seconds_that_a_spreadsheet_may_have_rounded_are_named(saved):
+    opensky = {"time": UTC_S, "icao24": "a", "lat": PLACE["lat"], "lon": PLACE["lng"], "baroaltitude": 900}
+    for name, exact_s, columns in (("lastposupdate", UTC_S - 0.3, opensky), ("time_s", UTC_S / 4, PLACE)):
+        assert open_log(saved({name: exact_s} | columns)).notes == []
+        assert f"{name} has only whole seconds" in open_log(saved({name: exact_s.round()} | columns)).notes[0]
+
+
+def test_a_table_of_our_own_columns_keeps_its_files_name_unless_it_has_several_aircraft(saved):
+    table = pd.DataFrame(positions(FLOWN)).assign(registration="N1")
+    assert list(read_log(saved(table))) == ["log"]
+    assert list(read_log(saved(pd.concat([table, table.assign(registration="N2")])))) == ["N1", "N2"]
+
+
+def test_a_workbook_is_refused_with_the_way_out(tmp_path):
+    with zipfile.ZipFile(tmp_path / "log.xlsx", "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "<workbook/>")
+    with pytest.raises(InputError, match="Save the sheet as CSV"):
+        read_log(tmp_path / "log.xlsx")
+
+
+def test_the_opensky_apis_states_are_timed_by_their_position(saved):
+    columns = {"icao24": "3c6444", "callsign": "DLH9LF  ", "origin_country": "Germany", "time_position": UTC_S}
+    columns |= {"last_contact": UTC_S + 4, "longitude": PLACE["lng"], "latitude": PLACE["lat"]}
+    columns |= {"baro_altitude": FLOWN["altitude_m"], "on_ground": False, "velocity": 50.0, "true_track": 5.0}
+    columns |= {"vertical_rate": 2.0, "sensors": "", "geo_altitude": FLOWN["altitude_m"] + 60, "squawk": "1000"}
+    track = read_log(path := saved(columns))["3c6444"]
+    assert_flown(track)
+    assert [track[name][0] for name in ("on_ground", "ground_speed_mps", "track_deg", "climb_mps")] == [0, 50, 5, 2]
+    assert ("squawk" in track, open_log(path).format) == (False, "OpenSky API states CSV")
+
+
+@pytest.mark.parametrize("writer", ["to_csv", "to_parquet"])
+def test_arrows_threads_are_given_no_memory_of_pythons(tmp_path, monkeypatch, writer):
+    """To let go of it they need the interpreter, and they abort one that is exiting."""
+    getattr(traffic(), writer)(tmp_path / "log", index=False)
+    given, reader = [], pa.BufferReader
+    monkeypatch.setattr(pa, "BufferReader", lambda data: given.append(data) or reader(data))
+    assert_flown(read_log(tmp_path / "log")["3b7777"])
+    assert given and all(isinstance(data, pa.Buffer) and data.is_mutable for data in given)
 
 
 def test_flightradar24_has_feet_and_calls_the_ground_zero(saved):

@@ -49,6 +49,7 @@ READERS: tuple[Reader, ...] = (
     *(kml, gpx, readsb, fr24_playback, traffic_json, igc),
     *(xplane, garmin, cfclient, nanobench, plain),
 )
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def read_log(path: str | Path, columns: Mapping[str, str] | None = None) -> dict[str, Track]:
@@ -79,5 +80,7 @@ def _read(path: Path, columns: Mapping[str, str] | None) -> Reading:
             tracks = reader.read(source)
             facts = reader.describe(source) if hasattr(reader, "describe") else {}
             return Reading(tracks, source.dropped, source.notes, **{"format": reader.FORMAT, **facts})
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InputError(f"{path} is a spreadsheet's workbook. Save the sheet as CSV UTF-8.")
     formats = "; ".join(reader.FORMAT for reader in READERS)
     raise InputError(f"{path} is not in a format that can be read. These are, as UTF-8 text or gzipped: {formats}.")

@@ -9,6 +9,7 @@ class Layout(NamedTuple):
     marks: str  # the columns that identify it
     columns: Mapping[str, str]  # as a user would map them; of two for one channel, the first is preferred
     ground_is_zero: bool = False  # an altitude of 0 means "on the ground", at any field
+    fine_clock: str = ""  # a column of times that the source writes with fractions of a second
 
 
 _LAYOUTS = (
@@ -29,6 +30,7 @@ _LAYOUTS = (
             "vertrate": "climb_mps",
             "onground": "on_ground",
         },
+        fine_clock="lastposupdate",
     ),
     Layout(
         "OpenSky API states",

@@ -8,6 +8,7 @@ from recognizers.contract import Track
 from simharness.errors import InputError
 from simharness.logs.cells import check_seconds, numbers
 from simharness.logs.crazyflie import FACTS, Block, track_of
+from simharness.logs.rounding import rounded_to_seconds
 from simharness.logs.source import NoPosition, Source
 from simharness.logs.table import find_header, read_table
 
@@ -38,6 +39,8 @@ def read(source: Source) -> dict[str, Track]:
     columns = numbers(table, ["t", *names])
     check_seconds(table, "t", columns["t"])
     timed = ~np.isnan(columns["t"])
+    if lost := rounded_to_seconds(columns["t"][timed]):
+        raise InputError(f"{source.path}: t {lost}")
     if track := track_of([Block(columns["t"][timed], {_VARIABLES[name]: columns[name][timed] for name in names})]):
         return {source.stem: track}
     raise NoPosition(f"{source.path} has no row with a time in t and a position in px, py and pz. Export it again.")

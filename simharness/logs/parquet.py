@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from recognizers.contract import Track
 from simharness.errors import InputError
 from simharness.logs.source import MAX_BYTES, Source
-from simharness.logs.table import Header, Table, column_name
+from simharness.logs.table import Header, Table, arrow_file, column_name
 from simharness.logs.table_clock import is_temporal
 from simharness.logs.table_plan import Plan, plan_for
 from simharness.logs.table_tracks import tracks_of
@@ -57,7 +57,7 @@ def _opened(source: Source) -> Iterator["pa.parquet.ParquetFile"]:
     from pyarrow import parquet
 
     try:
-        yield parquet.ParquetFile(pa.BufferReader(source.data))
+        yield parquet.ParquetFile(arrow_file(source.data))
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{source.path} cannot be read as a Parquet table ({error}). Export it again.") from None
 

@@ -30,6 +30,16 @@ def lost_from_times(time_s: Floats, north: Floats, east: Floats) -> str | None:
     )
 
 
+def rounded_to_seconds(time_s: Floats) -> str | None:
+    """For times that ought to have fractions: words that follow their column's name, if they have none."""
+    if len(time_s) < _LEAST_ROWS or np.nansum(time_s[:_ROWS_JUDGED] % 1):
+        return None
+    return (
+        "has only whole seconds, as if a spreadsheet had rounded them, which changes the maneuvers. "
+        "Use the original file, or format the column with 3 decimals before saving."
+    )
+
+
 def lost_from_degrees(time_s: Floats, latitude: Floats, longitude: Floats) -> str | None:
     """For one aircraft's rows in order: words that follow a latitude's value, if the places lie on a coarse grid."""
     places = np.stack([latitude[:_ROWS_JUDGED], longitude[:_ROWS_JUDGED]])

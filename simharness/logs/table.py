@@ -182,6 +182,13 @@ def _cut_off_bytes(body: memoryview, header: Header) -> int:
     return len(lines[-1].encode()) if len(last) < header.width or last_cell_cut or lines[-1].count('"') % 2 else 0
 
 
+def arrow_file(data: bytes | memoryview) -> pa.BufferReader:
+    """A copy in Arrow's memory. A thread of Arrow's that lets go of Python's aborts an interpreter that is exiting."""
+    copy = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(copy).write(data)
+    return pa.BufferReader(copy)
+
+
 def _parse(
     body: memoryview,
     header: Header,
@@ -195,7 +202,7 @@ def _parse(
     # A Python handler rules out threads, which may still hold it while the interpreter exits.
     careful = on_ragged is not None
     return arrow_csv.read_csv(
-        pa.BufferReader(body),
+        arrow_file(body),
         arrow_csv.ReadOptions(column_names=[str(index) for index in range(header.width)], use_threads=not careful),
         arrow_csv.ParseOptions(delimiter=header.separator, newlines_in_values=careful, invalid_row_handler=on_ragged),
         arrow_csv.ConvertOptions(

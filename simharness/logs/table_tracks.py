@@ -13,7 +13,12 @@ from recognizers.contract import Floats, Track
 from simharness.errors import InputError
 from simharness.logs.cells import categories, check_degrees, numbers, refuse
 from simharness.logs.columns import options
-from simharness.logs.rounding import lost_from_degrees, lost_from_times, thousands_taken_for_decimals
+from simharness.logs.rounding import (
+    lost_from_degrees,
+    lost_from_times,
+    rounded_to_seconds,
+    thousands_taken_for_decimals,
+)
 from simharness.logs.source import NoPosition, Source
 from simharness.logs.stamps import DAY_S, spread
 from simharness.logs.table import Table
@@ -48,13 +53,15 @@ def tracks_of(source: Source, table: Table, plan: Plan) -> dict[str, Track]:
         name: _track({"time_s": clock.seconds[some]} | {key: all[some] for key, all in values.items()}, clock, plan)
         for name, some in rows.items()
     }
-    longest = max(tracks, key=lambda name: len(tracks[name]["time_s"]))
-    if "latitude" in plan.position:
-        track = tracks[longest]
-        if lost := lost_from_degrees(track["time_s"], track["latitude"], track["longitude"]):
-            column = (plan.columns["latitude"] or plan.columns["position"])[0]
-            raise table.fault(column.name, int(np.isfinite(values["latitude"]).argmax()), lost)
-    return tracks
+    track = max(tracks.values(), key=lambda each: len(each["time_s"]))
+    is_fine = plan.layout and clock.column.name == plan.layout.fine_clock
+    if (is_fine or (plan.keeps_time and _shares_seconds(track))) and (lost := rounded_to_seconds(clock.seconds)):
+        source.notes.append(f"{clock.column.name} {lost}")
+    if "latitude" in plan.position and (lost := lost_from_degrees(*(track[key] for key in ("time_s", *plan.position)))):
+        column = (plan.columns["latitude"] or plan.columns["position"])[0]
+        raise table.fault(column.name, int(np.isfinite(values["latitude"]).argmax()), lost)
+    is_own_layout = clock.column.name == "time_s" and "flight" not in plan.columns
+    return {source.stem: track} if is_own_layout and len(tracks) == 1 else tracks
 
 
 def _channels(source: Source, table: Table, plan: Plan, read: dict[str, Floats]) -> dict[str, Floats]:
@@ -177,7 +184,7 @@ def _past_midnight(time_s: Floats) -> Floats:
     return np.where(time_s < ordered[pauses_s.argmax()], time_s + DAY_S, time_s)
 
 
-def _shares_seconds(track: dict[str, Floats]) -> bool:
+def _shares_seconds(track: Track) -> bool:
     """Whether the rows are in order, and faster than a clock that counts whole seconds."""
     steps_s = np.diff(track["time_s"])
     if np.count_nonzero(steps_s) > 0.6 * len(steps_s) or (steps_s % 1).any() or (steps_s < 0).any():
