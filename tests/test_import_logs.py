@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pandas as pd
 import pytest
 from log_rig import TAKE_OFF, answered, command, dated, table, write
+from report_pages import text_of
 from review_rig import Client, span
 
 import simharness
@@ -102,9 +105,58 @@ def test_a_split_may_hold_the_flights_of_one_file_together():
     assert all(part and (f"{name}0" in part) == (f"{name}9" in part) for part in parts for name in "cdef")
 
 
+def two_flights():
+    """The second begins two days into the log."""
+    return pd.concat([dated(table(), TAKE_OFF + pd.Timedelta(days=days)) for days in (0, 2)]).assign(callsign="N1")
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["N1-2,orbit,172950,173070", "N1,orbit,48:02:30,48:04:30", "c,orbit,2024-02-03 23:59:30,2024-02-04 00:01:30"],
+)
+def test_a_later_flight_is_labelled_and_scored_on_the_logs_clock(row):
+    imported(f"flight,label,start,end\n{row}", write(Path("c.csv"), two_flights()))
+    assert (labels_in(), counts()) == ([("N1-2", "orbit", 172_950, 173_070, "person")], (1, 0, 0))
+    assert [each.start_s for each in simharness.open_dataset("out").clips("pattern")] == [172_950]
+
+
+def test_a_flight_lasts_from_its_first_sample_in_every_copy():
+    simharness.import_logs(write(Path("c.csv"), two_flights()), out="out")
+    assert [flight.duration_s for flight in simharness.open_recording("out").flights()] == [330, 330]
+    simharness.export("out", to="csv", out="tables", workers=1)
+    assert pd.read_csv("tables/flights.csv")["duration_s"].tolist() == [330, 330]
+    card = simharness.write_card("out")
+    assert "2 flights were imported from flight logs" in text_of(card, "header")
+    assert "11 min" in text_of(card, "header")
+    assert "start_utc_s" not in card.read_text(encoding="utf-8")
+
+
+def test_footage_is_attached_on_the_logs_clock():
+    simharness.import_logs(write(Path("c.csv"), table().eval("time_s = time_s + 1000")), out="out")
+    video = cv2.VideoWriter("c.avi", cv2.VideoWriter.fourcc(*"MJPG"), 10, (64, 48))
+    for _ in range(20):
+        video.write(np.zeros((48, 64, 3), np.uint8))
+    video.release()
+    assert simharness.attach("out", "c.avi", start_s=999).frames == 10
+
+
+@pytest.mark.parametrize("form", ["acmi", "mcap"])
+def test_negative_times_are_not_piled_up_at_0(form):
+    simharness.import_logs(write(Path("c.csv"), table().eval("time_s = time_s - 100")), out="out")
+    with pytest.raises(InputError, match="'c' begins at -100 s"):
+        simharness.export("out", to=form, out=f"c.{form}", workers=1)
+    assert not Path(f"c.{form}").exists()
+
+
 def test_utc_needs_a_log_with_a_date():
     with pytest.raises(InputError, match="in UTC, but 'c' has no date"):
         imported("label,start,end\norbit,12:00:00Z,12:01:00Z", write(Path("c.csv")))
+
+
+def test_a_misspelt_label_is_pointed_out():
+    Path("labels.csv").write_text("flight,label\na,circut\nb,orbit\n", encoding="utf-8")
+    told = command("import", "logs", "--out", "out", "--labels", "labels.csv").stdout
+    assert "patterns of your own (1):\n  circut" in told
 
 
 def test_what_does_not_fit_is_listed():

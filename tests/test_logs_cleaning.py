@@ -47,12 +47,12 @@ def spans(log):
     return [tuple(flight.track["utc_s"][[0, -1]] - START_S) for flight in log.flights]
 
 
-def test_a_flight_keeps_some_ground_on_both_sides_and_its_time_starts_at_0(opened):
+def test_a_flight_keeps_some_ground_on_both_sides_and_the_logs_clock(opened):
     table = flown([*PARKED, *TAXI, *FLIGHT, *PARKED])
     log = opened(table)
     (flight,), ((start_s, end_s),) = log.flights, spans(log)
     assert 400 < start_s < 460 and 1010 < end_s < 1070
-    assert (flight.name, flight.start_utc_s, flight.track["time_s"][0]) == ("log", START_S + start_s, 0)
+    assert (flight.name, flight.start_utc_s, flight.track["time_s"][0]) == ("log", START_S, start_s)
     assert_equal(flight.raw, flight.track)
     assert log.dropped == {"on the ground": len(table) - len(flight.track["time_s"])}
     assert log.no_flight is None
@@ -71,6 +71,7 @@ def test_only_a_good_while_on_the_ground_parts_flights(opened, between, names):
     log = opened(flown([*TAXI, *UP, *CRUISE, *DOWN, *between, *FLIGHT]))
     assert [flight.name for flight in log.flights] == names
     assert all(abs(flight.track["altitude_m"][[0, -1]] - FIELD_M).max() < 2 for flight in log.flights)
+    assert [tuple(flight.raw["time_s"][[0, -1]]) for flight in log.flights] == spans(log)
 
 
 def test_a_long_hover_at_height_parts_nothing(opened):
@@ -166,7 +167,7 @@ def test_a_ground_flag_counts_only_where_the_speed_allows_it(opened):
     log = opened(table)
     (flight,) = log.flights
     assert log.dropped["false ground flag"] == 402
-    assert_equal(flight.track["on_ground"] == 1, truly[table["utc"] >= flight.start_utc_s].to_numpy())
+    assert_equal(flight.track["on_ground"] == 1, truly[table["utc"] >= flight.track["utc_s"][0]].to_numpy())
 
 
 @pytest.mark.parametrize("kind", [None, "quadrotor"])
@@ -175,6 +176,18 @@ def test_an_outdoor_multirotor_comes_through_whole(opened, kind):
     table = flown(hop, rate_hz=5, noise_m=0.02).round({"lat": 6, "lon": 6})
     log = opened(table, kind=kind)
     assert (len(log.flights[0].track["time_s"]), log.dropped, log.flights[0].kind) == (len(table), {}, kind)
+
+
+@pytest.mark.parametrize("kind", [None, "quadrotor"])
+def test_a_multirotor_that_says_it_has_landed_is_not_hovering(opened, kind):
+    table = flown([(30, 0, 0), (5, 0, 2), (20, 0, 0), (10, 0, -1), (30, 0, 0)], rate_hz=5, noise_m=0.02)
+    table["onground"] = landed = table["alt_m"] < FIELD_M + 0.2
+    log = opened(table, kind=kind)
+    assert log.dropped == {"on the ground": landed.sum()}
+    for track in (log.flights[0].track, log.flights[0].raw):
+        (hover,) = [each for each in Rules().hindsight(track, "quadrotor") if each.label == "hover"]
+        assert (hover.start_s, hover.end_s) == pytest.approx((35, 55), abs=2)
+    assert opened(table[:100], kind="quadrotor").flights == []
 
 
 def test_an_indoor_flight_comes_through_whole(opened):

@@ -54,8 +54,8 @@ def test_every_log_is_listed(real_data):
 def test_a_log_gives_its_flights_without_their_spikes(real_data, name):
     minutes, lowest_m, highest_m = FLIGHTS[name]
     tracks = [flight.track for flight in open_log(real_data / "logs" / name).flights]
-    assert [track["time_s"][-1] / 60 for track in tracks] == pytest.approx(minutes, rel=0.1)
-    assert all(track["time_s"][0] == 0 and (np.diff(track["time_s"]) > 0).all() for track in tracks)
+    assert [np.ptp(track["time_s"]) / 60 for track in tracks] == pytest.approx(minutes, rel=0.1)
+    assert all((np.diff(track["time_s"]) > 0).all() for track in tracks)
     altitude_m = np.concatenate([track["altitude_m"] for track in tracks])
     assert lowest_m <= np.nanmin(altitude_m) and np.nanmax(altitude_m) <= highest_m
     assert np.isnan(altitude_m).mean() < 0.15

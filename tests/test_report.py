@@ -271,3 +271,8 @@ def test_a_missing_video_events_takes_and_proposed_labels_are_said(opened, filme
     assert re.findall(r"(\w+) by the pilot", page.inner_text("#steps")) == ["rejected", "marked"]
     assert "proposed" in page.inner_text("#lanes")
     assert "truth" not in page.inner_text("#lanes")
+
+
+def test_a_flight_on_the_third_day_of_a_log_is_shown_on_the_logs_clock(opened):
+    late = positions(TRACK) | {"time_s": TRACK["time_s"] + 2 * 86_400}
+    assert opened(Report("late", [FlightView("late", late, [])]), webgl=False).text_content("#clock")[:8] == "48:00:00"

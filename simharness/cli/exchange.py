@@ -96,7 +96,10 @@ def _video_summary(made: "Import") -> str:
 
 
 def _log_summary(made: "LogImport") -> str:
+    from recognizers.vocabulary import LABELS
+
     listings = {
+        "Not in the vocabulary, so patterns of your own": [label for label in made.labels if label not in LABELS],
         "Labels that do not fit their flight": made.overruns,
         "Cleaned": [f"{file.path}: {told}" for file in made.files if (told := " ".join(file.sentences()))],
         "Without a flight": [file.no_flight for file in made.files if file.no_flight],

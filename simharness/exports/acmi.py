@@ -29,6 +29,7 @@ def write(path: Path, exported: Iterable[flights.Exported], several: bool) -> No
         file.write("FileType=text/acmi/tacview\nFileVersion=2.2\n")
         file.write(f"0,ReferenceTime={flights.START:%Y-%m-%dT%H:%M:%SZ}\n0,DataRecorder=simharness\n")
         for number, (flight, _) in enumerate(exported, _FIRST_ID):
+            flights.require_time_from_0(flight, "ACMI")
             if not several:
                 file.write(f"0,Title={_text(flight.name)}\n")
             file.writelines(_frames(flight, f"{number:x}"))

@@ -11,6 +11,7 @@ from recognizers.contract import Floats, Track
 from recognizers.geodesy import metres_per_degree, offset_m
 from recognizers.vocabulary import TIERS, Segment
 from simharness.datasets.dataset import Dataset
+from simharness.errors import InputError
 from simharness.recording.corrections import Label
 from simharness.recording.shards import require_sound_video
 from simharness.recording.tables import PROPOSED, Flight
@@ -50,6 +51,14 @@ def path_of(flight: Flight, most_hz: float | None = None) -> Track:
         firsts = np.unique(np.floor(track["time_s"][rows] * most_hz + 1e-6), return_index=True)[1]
         rows = rows[np.union1d(firsts, [len(rows) - 1])]
     return {name: values[rows] for name, values in track.items()}
+
+
+def require_time_from_0(flight: Flight, form: str) -> None:
+    if (first_s := flight.span_s[0]) < 0:
+        raise InputError(
+            f"'{flight.name}' begins at {first_s:g} s, and {form} has no time before 0. "
+            "Export it as csv or kml, or shift time_s in its log and import that again."
+        )
 
 
 def in_a_room(track: Track) -> bool:

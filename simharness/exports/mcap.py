@@ -36,6 +36,7 @@ def write(path: Path, exported: Iterable[flights.Exported], several: bool) -> No
         writer.start(library="simharness")
         bodies: list[str] = []
         for flight, video in exported:
+            flights.require_time_from_0(flight, "MCAP")
             body = safe_names([flight.name], [_WORLD, *bodies])[flight.name] if several else "vehicle"
             bodies.append(body)
             about = {name: str(value) for name, value in flight.setting._asdict().items() if name != "draws"}

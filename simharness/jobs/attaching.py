@@ -33,6 +33,7 @@ def attach(
     """Copy the part of a video that shows a flight into its recording. Nothing that is there already is changed."""
     opened, video = open_recording(recording), Path(video)
     filmed = _flight(opened, flight)
+    first_s, last_s = filmed.span_s
     if start_s is None:
         start_s = _start_by_motion(filmed, video)
     try:
@@ -40,12 +41,12 @@ def attach(
             shard = writer.new_attachment()
             with writer.video(shard, filmed.name) as copy:
                 for own_s, picture in _frames(video):
-                    if (time_s := own_s + start_s) > filmed.duration_s:
+                    if (time_s := own_s + start_s) > last_s:
                         break
-                    if time_s >= 0:
+                    if time_s >= first_s:
                         copy.add(picture, time_s)
                     if progress:
-                        progress(max(time_s, 0), filmed.duration_s)
+                        progress(max(time_s - first_s, 0), filmed.duration_s)
             if not copy.frames:
                 raise InputError(f"Starting at {start_s:g} s, no frame of {video} falls within the flight.")
             writer.commit_attachment(shard, copy.frames)
@@ -69,8 +70,8 @@ def _start_by_motion(flight: Flight, video: Path) -> float:
     advice = "Give the flight time of its first frame with --start."
     if flight.kind != QUADROTOR:
         raise InputError(f"Only a quadrotor's footage can be aligned by its motion. {advice}")
-    sightings = sightings_in(_frames(video))
-    found = align(sightings, flight.telemetry, -sightings[-1, 0], flight.duration_s) if len(sightings) else None
+    sightings, (first_s, last_s) = sightings_in(_frames(video)), flight.span_s
+    found = align(sightings, flight.telemetry, first_s - sightings[-1, 0], last_s) if len(sightings) else None
     if found is None or contradicted(sightings, flight.telemetry, found.offset_s):
         raise InputError(f"The motion in {video} does not match {flight.name} at any one time. {advice}")
     return found.offset_s

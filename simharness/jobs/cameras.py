@@ -106,4 +106,4 @@ def note_unseen(flight: Flight, folder: Path) -> None:
 
 
 def note(flight: Flight, text: str) -> None:
-    flight.events.append(Event(flight.name, "note", flight.duration_s, flight.duration_s, detail=text))
+    flight.events.append(Event(flight.name, "note", flight.span_s[1], flight.span_s[1], detail=text))

@@ -107,9 +107,16 @@ class Flight:
         return self.setting.kind
 
     @property
+    def span_s(self) -> tuple[float, float]:
+        """Its first and last time. A flight that came from a log keeps the log's clock."""
+        if len(time_s := self.telemetry.get("time_s", np.empty(0))):
+            return float(time_s[0]), float(time_s[-1])
+        return 0.0, max((row.time_s or 0.0 for row in self.frames), default=0.0)
+
+    @property
     def duration_s(self) -> float:
-        time_s = self.telemetry.get("time_s", np.empty(0))
-        return float(time_s[-1]) if len(time_s) else max((row.time_s or 0.0 for row in self.frames), default=0.0)
+        first_s, last_s = self.span_s
+        return last_s - first_s
 
     @property
     def truth(self) -> list[Segment] | None:

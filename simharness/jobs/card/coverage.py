@@ -8,6 +8,7 @@ from typing import Any
 
 from simharness.jobs.card.parameters import Declared, Parameters, pooled_name
 from simharness.jobs.card.sheet import meter, note, section
+from simharness.jobs.logged import START_UTC
 from simharness.report.markup import Html, counted, tag
 
 _BINS = 20
@@ -73,7 +74,7 @@ class Coverage:
                 spread.add(value)
 
     def _find(self, scenario: str, place: str, kind: type) -> Options | Histogram | None:
-        if not (name := pooled_name(place)):
+        if place == START_UTC or not (name := pooled_name(place)):
             return None
         declared = self._parameters.declared(scenario, place)
         ranged = bool(declared.limits) and kind in (int, float)

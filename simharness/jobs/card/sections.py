@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from recognizers.vocabulary import LABELS, TIERS, UNSCORED, tier_of
 from simharness.datasets.splits import PARTS, file_of, names_in, read_split
+from simharness.jobs import logged
 from simharness.jobs.card.census import Census
 from simharness.jobs.card.coverage import spread_figure
 from simharness.jobs.card.gallery import gallery
@@ -72,6 +73,8 @@ def _provenance(census: Census) -> Iterator[str]:
             yield f"{flights} flown by a Crazyflie or its stand-in."
         elif backend == _IMPORTED:
             yield f"{flights} imported as video, with no telemetry."
+        elif backend == logged.BACKEND:
+            yield f"{flights} imported from flight logs, whose cleaned samples stand in for the true state."
         else:
             yield f"{flights} recorded from '{backend}'."
     if census.rendered:

@@ -95,14 +95,18 @@ class LogLabels:
 
     def apply(self, flights: Sequence[Labelled]) -> None:
         by_name: defaultdict[str, list[Labelled]] = defaultdict(list)
+        by_aircraft: defaultdict[str, list[Labelled]] = defaultdict(list)  # whose flights are numbered
         by_file: defaultdict[tuple[str, ...], list[Labelled]] = defaultdict(list)
         for flight in flights:
             for name in {flight.name, flight.own_name}:
                 by_name[name].append(flight)
+            by_aircraft[re.sub(r"-\d+$", "", flight.own_name)].append(flight)
             for ending in _endings(flight.path):
                 by_file[ending].append(flight)
         for row in self._rows:
             named = by_name.get(row.flight) or by_file.get(path_parts(row.flight), []) if row.flight else flights
+            if not named and (row.start or row.end):
+                named = by_aircraft.get(row.flight, [])
             if row.file:
                 of_file = {each.name for each in by_file.get(path_parts(row.file), [])}
                 named = [each for each in named if each.name in of_file]
@@ -138,7 +142,7 @@ class LogLabels:
         return _Row(number, cells["flight"], cells["file"], tier or tier_of(label), label, start, end, part)
 
     def _place(self, row: _Row, flights: Sequence[Labelled]) -> None:
-        """A row that names a file, or nothing, goes to the flight that its times fall in."""
+        """A row that names a file, an aircraft or nothing goes to the flight that its times fall in."""
         try:
             spans = [(flight, span) for flight in flights if (span := within(flight.timed, row.start, row.end))]
         except InputError as error:

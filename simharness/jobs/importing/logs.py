@@ -58,13 +58,6 @@ class _Held(NamedTuple):
     file: Path
 
 
-class _LoggedFlight(Flight):
-    @property
-    def duration_s(self) -> float:
-        """A log's clock need not start at 0."""
-        return float(np.ptp(self.observations["time_s"]))
-
-
 def import_logs(
     *sources: str | Path,
     out: str | Path,
@@ -156,4 +149,4 @@ def _flight(held: _Held, vehicle: str) -> Flight:
     origin = PERSON if own.labels or own.empty else PROPOSED
     setting = Setting(own.name, "import", 0, vehicle, held.kind, logged.BACKEND, "", "", draws, "", origin, 0, own.path)
     labels = [Segment(own.name, *each[:5]) for each in own.with_blanks()]
-    return _LoggedFlight(setting, track, track, labels=labels, outcome="completed")
+    return Flight(setting, track, track, labels=labels, outcome="completed")

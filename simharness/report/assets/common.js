@@ -104,7 +104,7 @@ class Flight {
     const used = page.tiers.filter((tier) => page.scored?.includes(tier) ?? segments.some((one) => one.tier === tier));
     this.tiers = !this.room ? page.tiers : used.length ? used : ["pattern"];
     // Times are shown as the log has them, unless it counts from some far-off epoch.
-    this.zero = Math.abs(this.start) > 86400 ? this.start : 0;
+    this.zero = Math.abs(this.start) > 1e6 ? this.start : 0;
     this.setSegments(this.found, this.truth);
   }
 
