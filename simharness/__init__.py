@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from simharness.jobs.recognizing import recognize as recognize
     from simharness.jobs.running import fly as fly
     from simharness.jobs.running import run as run
+    from simharness.jobs.training import train as train
     from simharness.recording.reading import open_recording as open_recording
     from simharness.scenario.schema import Scenario as Scenario
     from simharness.scenario.schema import load_scenario as load_scenario
@@ -51,6 +52,7 @@ _HOMES = {
     "recover": "jobs.checking",
     "run": "jobs.running",
     "score": "scoring",
+    "train": "jobs.training",
 }
 
 

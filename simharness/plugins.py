@@ -1,4 +1,4 @@
-"""Find a backend or a recognizer by its name, by an entry point, or as `module:attribute`."""
+"""Find a backend or a recognizer by its name, by an entry point, as `module:attribute`, or in a model's folder."""
 
 import importlib
 import inspect
@@ -10,7 +10,8 @@ from typing import Any
 
 from recognizers.contract import Recognizer
 from recognizers.guard import ContractError, declared_labels
-from simharness.errors import InputError, describe_exception, suggestion
+from recognizers.learning import ModelError, NotFittedError, Trainable, files
+from simharness.errors import InputError, describe_exception, needs_extra, suggestion
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,48 @@ class Registry:
         return getattr(module, attribute)
 
 
+class RecognizerRegistry(Registry):
+    """Also opens a model's folder. A recognizer of the user's own is named with it, as module:attribute@folder."""
+
+    def find(self, wanted: Any) -> Any:
+        if not isinstance(wanted, str | Path):
+            return wanted
+        name = str(wanted)
+        owner, at, folder = name.partition("@")
+        if at and ":" in owner and not Path(name).exists():
+            return self._open(Path(folder), self._import(owner))
+        is_name = isinstance(wanted, str) and name in self.built_in
+        if is_name and (Path(name) / files.DESCRIPTION).exists():
+            raise InputError(
+                f"'{name}' is both a recognizer and a model's folder here. "
+                f"Say ./{name} for the folder, or {self.built_in[name]} for the other."
+            )
+        if not is_name and (isinstance(wanted, Path) or (Path(name).is_dir() and name not in self.targets())):
+            return self._open(Path(name), None)
+        return self._import(name)
+
+    def name_of(self, wanted: Any) -> str:
+        return str(wanted) if isinstance(wanted, Path) else super().name_of(wanted)
+
+    def _open(self, folder: Path, owner: Any) -> Trainable:
+        try:
+            name = files.read_description(folder)["recognizer"]
+            # A stranger's model must not choose what is imported.
+            if owner is None and name not in self.targets():
+                registered = [key for key, target in self.targets().items() if target == name]
+                if not registered:
+                    advice = f"If that is yours, say {name}@{folder}." if ":" in name else "Install what provides it."
+                    raise InputError(f"{folder} holds a model of '{name}', which is not installed. {advice}")
+                name = registered[0]
+            owner = owner or self._import(name)
+            if not (isinstance(owner, type) and issubclass(owner, Trainable)):
+                raise InputError(f"{folder} cannot be opened by {self.name_of(owner)}, which does not learn.")
+            with needs_extra("train"):
+                return owner.load(folder)
+        except ModelError as error:
+            raise InputError(str(error)) from None
+
+
 BACKENDS = Registry(
     "backend",
     {
@@ -74,10 +117,11 @@ BACKENDS = Registry(
     },
     ("adapt", "check", "prepare", "start", "advance", "take_events", "close"),
 )
-RECOGNIZERS = Registry(
+RECOGNIZERS = RecognizerRegistry(
     "recognizer",
     {
         "rules": "recognizers.rules:Rules",
+        "sequence": "recognizers.sequence:Sequence",
         "silent": "recognizers.silent:Silent",
         "tracker": "recognizers.tracker:Tracker",
     },
@@ -89,10 +133,16 @@ def default_recognizer(frames: bool = False) -> str:
     return "tracker" if frames else "rules"
 
 
-def load_recognizer(recognizer: str | Recognizer | type[Recognizer]) -> Recognizer:
+def trainable_names() -> list[str]:
+    return [name for name, target in RECOGNIZERS.built_in.items() if issubclass(RECOGNIZERS.find(target), Trainable)]
+
+
+def load_recognizer(recognizer: str | Path | Recognizer | type[Recognizer]) -> Recognizer:
     loaded: Recognizer = RECOGNIZERS.load(recognizer)
     try:
+        if isinstance(loaded, Trainable):
+            loaded.require_fitted()
         declared_labels(loaded)
-    except ContractError as error:
+    except (ContractError, NotFittedError) as error:
         raise InputError(str(error)) from None
     return loaded

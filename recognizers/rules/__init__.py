@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from recognizers.cleaning import FIX, Cleaner, Records
 from recognizers.contract import Recognizer, Stream, Track, fold
-from recognizers.rules.kinds import infer_kind
-from recognizers.rules.quadrotor.room import AnyVehicleStream, is_in_room
+from recognizers.kinds import infer_kind
+from recognizers.room import AnyVehicleStream, is_in_room
 from recognizers.rules.quadrotor.stream import QuadrotorStream
 from recognizers.rules.stream import RulesStream
 from recognizers.thresholds import QUADROTOR

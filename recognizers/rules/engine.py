@@ -11,8 +11,8 @@ import numpy as np
 
 from recognizers.cleaning import FIX, SHORTEST_GAP_S, Records
 from recognizers.compiled import Record, kernel
-from recognizers.rules.ground import AIRBORNE, GROUND, GROUNDED, UNKNOWN, follow_ground
-from recognizers.rules.kinds import LIMITS, kind_at
+from recognizers.ground import AIRBORNE, GROUND, GROUNDED, UNKNOWN, follow_ground
+from recognizers.kinds import LIMITS, follow_kind
 from recognizers.rules.legs import Mark
 from recognizers.rules.runs import NOTHING, RUNS, guess, observe, restart
 from recognizers.smoothing import MOTION, smooth
@@ -173,12 +173,8 @@ def _settle(state: Record, fixes: Record, motion: Record, changes: Record, every
         state.settled += 1
         row = motion[state.settled % _RING]
         _follow(state, state.followers[0], state.settled, motion, changes)
-        if state.followers[0].ground.phase == AIRBORNE:
-            share = min((row.end_s - row.start_s) / 60.0, 1.0) if state.speed_mps > 0.0 else 1.0
-            state.speed_mps += share * (row.speed_mps - state.speed_mps)
-            state.cruise_mps = max(state.cruise_mps, state.speed_mps)
-            if state.infers_kind:
-                state.kind = kind_at(state.cruise_mps)
+        if state.followers[0].ground.phase == AIRBORNE and state.infers_kind:
+            follow_kind(state, row)
 
 
 @kernel

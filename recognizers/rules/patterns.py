@@ -2,10 +2,10 @@
 
 import math
 
+from recognizers.ledger import Span
 from recognizers.rules.cuts import cut_pattern
 from recognizers.rules.engine import HINTED
 from recognizers.rules.laps import airborne_lap, runway_circuit
-from recognizers.rules.ledger import Span
 from recognizers.rules.legs import Leg, Mark, Pattern, append_leg, confidence
 from recognizers.rules.lines import survey, teardrop
 from recognizers.rules.loops import turn_pattern

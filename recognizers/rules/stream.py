@@ -4,8 +4,8 @@ from itertools import count
 
 from recognizers.cleaning import Cleaner, Records
 from recognizers.contract import Announcement, Stream, Track
+from recognizers.ledger import Ledger, Span
 from recognizers.rules.engine import LATERAL, SPIN, VERTICAL, Engine, Report
-from recognizers.rules.ledger import Ledger, Span
 from recognizers.rules.patterns import Patterns
 from recognizers.rules.timeline import Timeline, lateral_span, vertical_span
 from recognizers.thresholds import KINDS, THRESHOLDS

@@ -5,8 +5,8 @@ from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
+from recognizers.ledger import Span
 from recognizers.rules.engine import SETTLED, Change
-from recognizers.rules.ledger import Span
 from recognizers.rules.legs import Mark, confidence
 from recognizers.rules.runs import NOTHING, WITHIN
 from recognizers.thresholds import GRAVITY_MPS2, Thresholds

@@ -21,7 +21,7 @@ weather:
   turbulence: {choice: [none, light, moderate, severe], weights: [8, 8, 4, 0.3]}
 pilot: {skill: {uniform: [0, 1]}}
 sensor:
-  type: {choice: [gnss, adsb, radar, ahrs], weights: [4, 4, 1, 2]}
+  type: {choice: [gnss, adsb, radar, ahrs, perfect], weights: [4, 4, 1, 2, 0.5]}
   noise: {log_uniform: [0.3, 3]}
 steps:
   - &cruise

@@ -1,4 +1,4 @@
-description: For training. Take-offs, circuits of many sizes, and arrivals from elsewhere
+description: For training. Take-offs, circuits of many sizes, and departures
 vehicle:
   choice:
     - c172
@@ -28,11 +28,19 @@ sensor:
 steps:
   - takeoff
   - choice:
-      - - repeat: {times: {uniform: [1, 2]}, steps: [touch_and_go: {direction: &side {choice: [left, right]}}]}
-      - - circuit: {direction: *side, bank: {uniform: [70 %, 130 %]}}
-      - - straight: {duration: {uniform: [1 s, 60 s]}}
-      - - climb: {by: {uniform: [5 %, 20 %]}}
-        - turn: {direction: *side, angle: {uniform: [20 deg, 170 deg]}}
-        - straight: {duration: {uniform: [20 s, 150 s]}}
-    weights: [3, 2, 2, 2]
-  - land: {direction: *side}
+      - - choice:
+            - repeat: {times: {uniform: [1, 2]}, steps: [touch_and_go: {direction: &side {choice: [left, right]}}]}
+            - circuit: {direction: *side, bank: {uniform: [70 %, 130 %]}}
+            - straight: {duration: {uniform: [1 s, 60 s]}}
+            - - climb: {by: {uniform: [5 %, 20 %]}}
+              - turn: {direction: *side, angle: {uniform: [20 deg, 170 deg]}}
+              - straight: {duration: {uniform: [20 s, 150 s]}}
+          weights: [3, 2, 2, 2]
+        - land: {direction: *side}
+      # Departures, some of which begin as a circuit does.
+      - repeat:
+          times: {uniform: [1, 3]}
+          steps:
+            - turn: {direction: *side, angle: {uniform: [30 deg, 190 deg]}, climb: {uniform: [10 %, 80 %]}}
+            - choice: [climb: {duration: &while {log_uniform: [10 s, 3 min]}}, straight: {duration: *while}]
+    weights: [5, 2]

@@ -14,7 +14,7 @@ weather:
   turbulence: {choice: [none, light, moderate, severe], weights: [5, 8, 6, 1]}
 pilot: {skill: {uniform: [0, 1]}}
 sensor:
-  type: {choice: [gnss, adsb, radar, ahrs], weights: [4, 3, 0.5, 3]}
+  type: {choice: [gnss, adsb, radar, ahrs, perfect], weights: [4, 3, 0.5, 3, 1]}
   noise: {log_uniform: [0.2, 2]}
 steps:
   - repeat:

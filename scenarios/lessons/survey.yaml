@@ -1,10 +1,10 @@
-description: For training. Surveys with long lines, wide or close together, between long transits
+description: For training. Long lines, which make a survey, a racetrack or nothing
 vehicle:
   choice:
     - c172
     - {like: c172, name: twin, cruise_speed: 150 kt, max_speed: 200 kt, max_mach: 0.4, usual_height: 7000 ft, ceiling: 28000 ft}
     - {like: b737, name: jet, cruise_speed: 230 kt}
-  weights: [2, 3, 1]
+  weights: [2, 3, 2]
 start: {heading: {uniform: [0 deg, 360 deg]}}
 weather:
   wind_from: {uniform: [0 deg, 360 deg]}
@@ -40,8 +40,14 @@ steps:
             - turn: {direction: right, angle: 220 deg, bank: *bank}
             - *offset
             - turn: {direction: left, angle: 40 deg, bank: *bank}
-      - hold: {direction: *side, bank: *bank, leg: {log_uniform: [2 min, 10 min]}, laps: {uniform: [1, 3]}}
-      - *transit
-    weights: [6, 2, 1, 1]
+      - hold: {direction: *side, bank: {uniform: [35 %, 110 %]}, leg: {log_uniform: [80 s, 8 min]}, laps: {uniform: [1, 3]}}
+      - repeat:
+          times: {uniform: [4, 9]}
+          steps:
+            - straight: {duration: {log_uniform: [30 s, 7 min]}}
+            - choice:
+                - turn: {direction: *side, angle: {uniform: [10 deg, 100 deg]}}
+                - turn: {direction: *side, angle: {uniform: [140 deg, 235 deg]}}
+    weights: [5, 2, 3, 5]
   - *transit
   - straight: {duration: 1 min}

@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 import simharness
-from simharness.cli import evaluating, exchange, footage, generating, printing, recognizing, reviewing, rigs, splitting
+from simharness.cli import (
+    evaluating,
+    exchange,
+    footage,
+    generating,
+    printing,
+    recognizing,
+    reviewing,
+    rigs,
+    splitting,
+    training,
+)
 from simharness.cli.answering import answer, working
 from simharness.cli.options import (
     Address,
@@ -142,6 +153,7 @@ def schema(as_json: Json = True) -> None:
 
 
 app.command()(generating.generate)
+app.command()(training.train)
 app.command()(evaluating.evaluate)
 app.command()(evaluating.card)
 app.command()(splitting.split)

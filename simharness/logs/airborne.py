@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from recognizers.cleaning import Records
 from recognizers.compiled import Record, kernel
 from recognizers.contract import Floats
-from recognizers.rules.ground import GROUND, GROUNDED, UNKNOWN, follow_ground
-from recognizers.rules.kinds import LIMITS, infer_kind
+from recognizers.ground import GROUND, GROUNDED, UNKNOWN, follow_ground
+from recognizers.kinds import LIMITS, infer_kind
 from recognizers.smoothing import MOTION, smooth
 from recognizers.thresholds import FIXED_WING_KINDS
 from simharness.logs.sifting import runs

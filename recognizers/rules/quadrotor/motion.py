@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from recognizers.rules.quadrotor.fixes import Fix, Point
+from recognizers.room_fixes import Fix, Point
 
 _WINDOW = 5  # fixes over which velocity is measured
 _GUST_FIXES = 5  # half the period of the jitter that gusts cause

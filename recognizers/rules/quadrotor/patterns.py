@@ -2,8 +2,8 @@
 
 from recognizers.cycles import CycleFinder
 from recognizers.cycles import Span as Cycle
-from recognizers.rules.ledger import Span
-from recognizers.rules.quadrotor.fixes import Fix
+from recognizers.ledger import Span
+from recognizers.room_fixes import Fix
 from recognizers.rules.quadrotor.history import History
 from recognizers.rules.quadrotor.motion import Motion
 from recognizers.rules.quadrotor.rounds import Rounds

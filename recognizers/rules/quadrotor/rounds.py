@@ -4,7 +4,7 @@ import math
 
 from recognizers.compiled import kernel
 from recognizers.contract import Floats
-from recognizers.rules.ledger import Span
+from recognizers.ledger import Span
 from recognizers.rules.quadrotor.history import SPEED, TIME
 from recognizers.rules.quadrotor.outlines import LEAST_EXTENT_M, NONE, ORBIT, apart_m, outline
 from recognizers.thresholds import QUADROTOR_THRESHOLDS as LIMITS

@@ -7,8 +7,8 @@ import cmath
 import math
 from collections import deque
 
-from recognizers.rules.ledger import Span
-from recognizers.rules.quadrotor.fixes import Point
+from recognizers.ledger import Span
+from recognizers.room_fixes import Point
 from recognizers.rules.quadrotor.motion import Motion
 from recognizers.thresholds import QUADROTOR_THRESHOLDS as LIMITS
 

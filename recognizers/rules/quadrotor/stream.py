@@ -3,8 +3,8 @@
 from itertools import count
 
 from recognizers.contract import Announcement, Stream, Track
-from recognizers.rules.ledger import Ledger, Span
-from recognizers.rules.quadrotor.fixes import Fix, Fixes
+from recognizers.ledger import Ledger, Span
+from recognizers.room_fixes import Fix, Fixes
 from recognizers.rules.quadrotor.motion import Speedometer, Steadier
 from recognizers.rules.quadrotor.patterns import Patterns
 from recognizers.rules.quadrotor.states import Slopes, Turns

@@ -6,7 +6,7 @@ from statistics import median
 from typing import Protocol
 
 from recognizers.contract import Announcement, Stream, Track
-from recognizers.rules.quadrotor.fixes import Fix, Fixes
+from recognizers.room_fixes import Fix, Fixes
 
 _REACH_M = 30.0  # from where it began
 _ALTITUDE_M = (-1.0, 15.0)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from recognizers.cleaning import Records
-from recognizers.compiled import kernel
+from recognizers.compiled import Record, kernel
 from recognizers.thresholds import FIXED_WING_KINDS, GRAVITY_MPS2, THRESHOLDS
 
 # Faster than each kind taxis, and slower than it flies into a strong wind. A glider is carried or pushed, and a
@@ -54,6 +54,15 @@ def kind_at(cruise_mps: float) -> int:
     if cruise_mps < _LIGHT_BELOW_MPS:
         return _LIGHT
     return _AIRLINER if cruise_mps < _AIRLINER_BELOW_MPS else _FIGHTER
+
+
+@kernel
+def follow_kind(state: Record, row: Record) -> None:
+    """Live: set the state's `kind` by its fastest minute in the air so far."""
+    share = min((row.end_s - row.start_s) / 60.0, 1.0) if state.speed_mps > 0.0 else 1.0
+    state.speed_mps += share * (row.speed_mps - state.speed_mps)
+    state.cruise_mps = max(state.cruise_mps, state.speed_mps)
+    state.kind = kind_at(state.cruise_mps)
 
 
 def infer_kind(fixes: Records) -> str | None:
