@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizers.contract import Floats, Track
-from recognizers.rules.quadrotor.room import is_in_room
+from recognizers.room import is_in_room
 from recognizers.thresholds import QUADROTOR, QUADROTOR_THRESHOLDS
 from simharness.logs.airborne import Steps, believed, steps_of
 from simharness.logs.flights import Span, flights, freezes, rises_on_the_spot
@@ -45,7 +45,7 @@ def _flights_of(raw: Track, reading: Reading, dropped: Counter[str], gaps_s: lis
     if not len(fixes):
         return
     time_s, steps = track["time_s"], steps_of(fixes, reading.kind)
-    if reading.kind == QUADROTOR or reading.multirotor:
+    if hovers := reading.kind == QUADROTOR or reading.multirotor:
         spans = [_WHOLE] if reading.own_flights or _moves(track, sound) else []
     else:
         if "on_ground" in track:
@@ -55,8 +55,13 @@ def _flights_of(raw: Track, reading: Reading, dropped: Counter[str], gaps_s: lis
             frozen = slice(np.searchsorted(time_s, start_s, "right"), np.searchsorted(time_s, end_s))
             dropped["frozen position"] += int(sound[frozen].sum())
             sound[frozen] = False
-        spans = [_WHOLE] if reading.own_flights or (reading.kind is None and _hovers(steps, track)) else flights(steps)
+        hovers = not reading.own_flights and reading.kind is None and _hovers(steps, track)
+        spans = [_WHOLE] if reading.own_flights or hovers else flights(steps)
     dropped["on the ground"] += int(np.count_nonzero(sound))
+    if hovers and not reading.own_flights and "on_ground" in track:
+        # Outdoors, only the log's own word tells standing from hovering.
+        sound, raw = sound & (track["on_ground"] != 1), _chosen(raw, raw["on_ground"] != 1)
+        spans = spans if sound.any() else []
     for start_s, end_s in spans:
         rows = slice(np.searchsorted(time_s, start_s), np.searchsorted(time_s, end_s, "right"))
         flown = _chosen({name: values[rows] for name, values in track.items()}, sound[rows])
@@ -66,14 +71,11 @@ def _flights_of(raw: Track, reading: Reading, dropped: Counter[str], gaps_s: lis
         gaps_s += steps.seconds[within & steps.fixes["after_gap"][1:] & ~steps.grounded].tolist()
         as_read = raw
         if not reading.own_flights:
-            as_read = _from(first_s, _chosen(raw, (raw["time_s"] >= first_s) & (raw["time_s"] <= last_s)))
-            flown = _from(first_s, flown)
+            as_read = _chosen(raw, (raw["time_s"] >= first_s) & (raw["time_s"] <= last_s))
         yield LogFlight("", flown, as_read, reading.kind, _start_utc_s(flown))
 
 
 def _moves(track: Track, sound: NDArray[np.bool_]) -> bool:
-    if "on_ground" in track and (track["on_ground"] == 1).all():
-        return False
     lengths = [track[name][sound] for name in ("east_m", "north_m", "altitude_m") if name in track]
     moved = any(np.fmax.reduce(one) - np.fmin.reduce(one) > QUADROTOR_THRESHOLDS.least_extent_m for one in lengths)
     return moved or ("latitude" in track and bool(np.ptp(track["latitude"][sound])))
@@ -86,11 +88,6 @@ def _hovers(steps: Steps, track: Track) -> bool:
 
 def _chosen(track: Track, rows: NDArray[np.bool_]) -> Track:
     return track if rows.all() else {name: values[rows] for name, values in track.items()}
-
-
-def _from(start_s: float, track: Track) -> Track:
-    clocks = ("time_s", "received_s") if start_s else ()
-    return {name: values - start_s if name in clocks else values for name, values in track.items()}
 
 
 def _start_utc_s(track: Track) -> float | None:
