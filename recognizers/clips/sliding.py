@@ -45,6 +45,18 @@ class ClipRecognizer(Trainable):
     def chances(self, clips: Sequence[Track]) -> Floats:
         """A row for each clip and a column for each class. Clips are as `cleaned` or `reduced` gives them."""
 
+    def sightings(self, clips: Sequence[Track]) -> tuple[Floats, Floats]:
+        """The chances, and where in each clip its maneuver starts and ends, as shares of the clip's time."""
+        return self.chances(clips), np.tile([0.0, 1.0], (len(clips), 1))
+
+    def windows_s(self) -> dict[float, list[int]]:
+        """Each length of window, with the places in `classes` of those that it looks for."""
+        windows: dict[float, list[int]] = {}
+        for name, (_, usual_s, _) in sorted(self.spans_s.items(), key=lambda each: each[1][1]):
+            length_s = next((each for each in windows if usual_s < _ALIKE * each), usual_s)
+            windows.setdefault(length_s, []).append(self.classes.index(name))
+        return windows
+
     def reduced(self, image: Any) -> Any:
         """What to keep of a frame until its windows have passed."""
         return image
@@ -67,10 +79,7 @@ class _Sliding(Stream):
 
     def __init__(self, owner: ClipRecognizer, kind: str | None) -> None:
         self._owner, self._cleaner, self._kind = owner, cleaner_for(kind), kind
-        self._windows: dict[float, list[int]] = {}
-        for name, (_, usual_s, _) in sorted(owner.spans_s.items(), key=lambda each: each[1][1]):
-            length_s = next((each for each in self._windows if usual_s < _ALIKE * each), usual_s)
-            self._windows.setdefault(length_s, []).append(owner.classes.index(name))
+        self._windows = owner.windows_s()
         self._step_s, self._kept_s = (
             min(self._windows) / _LOOKS_IN_A_WINDOW,
             2.0 * max(high for *_, high in owner.spans_s.values()),
@@ -152,10 +161,11 @@ class _Sliding(Stream):
         slots = math.ceil((now_s - self._start_s) / self._step_s) - self._first_slot
         self._chances = np.pad(self._chances, ((0, slots - len(self._chances)), (0, 0)))
         clips = {length_s: clip for length_s in due if (clip := self._clip(now_s - length_s - 1e-6))}
-        for length_s, chances in zip(clips, self._owner.chances(list(clips.values())) if clips else (), strict=True):
-            first = max(round((now_s - length_s - self._start_s) / self._step_s) - self._first_slot, 0)
-            own = self._chances[first:, due[length_s]]
-            self._chances[first:, due[length_s]] = np.maximum(own, chances[due[length_s]])
+        seen = self._owner.sightings(list(clips.values())) if clips else ()
+        for length_s, chances, (start, end) in zip(clips, *seen, strict=True):
+            first = round((now_s - (1.0 - start) * length_s - self._start_s) / self._step_s) - self._first_slot
+            rows = slice(max(first, 0), max(slots - round((1.0 - end) * length_s / self._step_s), 0))
+            self._chances[rows, due[length_s]] = np.maximum(self._chances[rows, due[length_s]], chances[due[length_s]])
         return self._tell(now_s, ending)
 
     def _clip(self, from_s: float) -> Track | None:
