@@ -33,6 +33,17 @@ class Announcement(NamedTuple):
     at_s: float  # the `arrival_s` of the sample that caused it; of the last sample, in `close`
 
 
+class Finding(NamedTuple):
+    """Something in a flight that is worth showing and is not scored, such as a cluster of stretches that are alike."""
+
+    name: str
+    about: str  # a few words
+    spans_s: Sequence[tuple[float, float]]  # where it occurs, the most typical first
+    figures: Mapping[str, float]
+    picture: NDArray[np.uint8] | None = None  # of the first span: by row and column, grey or RGB
+    caption: str = ""
+
+
 class Stream(ABC):
     """A recognizer's work on one flight."""
 
@@ -64,6 +75,10 @@ class Recognizer(ABC):
         """Segments of a whole flight, with `flight` left empty. Override it to make use of later samples."""
         stream = self.open(kind)
         return [segment._replace(detected_s=None) for segment in fold([*stream.push(track), *stream.close()])]
+
+    def findings(self, track: Track, kind: str | None = None) -> list[Finding]:
+        """What else `recognize` should show of a whole flight."""
+        return []
 
 
 def arrival_s(track: Track) -> Floats:

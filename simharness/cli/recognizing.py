@@ -66,7 +66,8 @@ def recognize(
         )
     if as_json:
         told = {name: getattr(found, name) for name in ("flights", "scores", "problem", "ignored", "report")}
-        answer({"segments": found.rows(), **told, "files": [asdict(file) for file in found.files]})
+        files = [asdict(file) for file in found.files]
+        answer({"segments": found.rows(), "findings": found.finding_rows(), **told, "files": files})
     else:
         answer(_summary(found, everything))
     end_with_errors(found.files)
@@ -99,7 +100,8 @@ def _summary(found: "Recognition", everything: bool) -> str:
     for file in (file for file in found.files if not file.error):
         heading = file.no_flight or f"{file.path} ({file.format})"
         parts.append("\n".join(map(inert, [heading, *(f"  {sentence}" for sentence in file.sentences())])))
-        parts += [_flight(found, name, rows[name], name in indoors, everything) for name in file.flights]
+        for name in file.flights:
+            parts += [_flight(found, name, rows[name], name in indoors, everything), _findings(found, name)]
     if any(measures.bank_estimated for measures in found.measures):
         parts.append("~ marks a bank that is estimated from the path.")
     parts += ["\n".join(printing.listing("Not logs, and passed over", found.ignored))]
@@ -126,6 +128,20 @@ def _flight(found: "Recognition", name: str, rows: list[Row], indoors: bool, eve
     cells = [[_utc(found, segment), *_cells(segment, measures, zero_s, indoors)] for segment, measures in rows]
     filled = [place for place in range(len(header)) if any(row[place] for row in cells)]
     return f"{heading}\n" + printing.table([[row[place] for place in filled] for row in (header, *cells)])
+
+
+def _findings(found: "Recognition", name: str) -> str:
+    findings = found.findings.get(name, ())
+    figures = list(dict.fromkeys(figure for each in findings for figure in each.figures))
+    cells: list[list[object]] = [["finding", "what", "stretches", "length", *figures]] + [
+        [
+            *(each.name, each.about, len(each.spans_s)),
+            printing.clock(sum(end_s - start_s for start_s, end_s in each.spans_s)),
+            *(f"{round(each.figures[key], 2):zg}" if key in each.figures else "" for key in figures),
+        ]
+        for each in findings
+    ]
+    return printing.table([[inert(str(cell)) for cell in row] for row in cells]) if findings else ""
 
 
 def _is_part(segment: "Segment", patterns: "Sequence[Segment]") -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from recognizers.contract import Track
+    from recognizers.contract import Finding, Track
     from recognizers.vocabulary import Segment
     from simharness.recording.tables import Event, FlownStep
     from simharness.recording.video import Video
@@ -51,6 +51,7 @@ class FlightView:
     origins: Sequence[str] = ()  # of each label in `truth`, where a person has corrected them
     start_utc_s: float | None = None  # seconds since 1970 where `time_s` is 0
     measures: Sequence[Measures] = ()  # of `found`, where they have been taken already
+    findings: Sequence[Finding] = ()
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from recognizers.cleaning import FIX, Cleaner
-from recognizers.compiled import Record, kernel
 from recognizers.contract import Floats, Track
-from recognizers.smoothing import MOTION, smooth
+from recognizers.steps import steps_between
 from recognizers.thresholds import GRAVITY_MPS2
 
-_LOOK_AHEAD_S = 21.0  # beyond the widest window
 _STEADY_S = 3.0  # a bank counts once it is held for about this long
 
 
@@ -17,9 +15,7 @@ def course_of(track: Track) -> dict[str, tuple[Floats, Floats]]:
     """Times and values: of `altitude_m`, of `course_deg` past full turns, and of the `bank_deg` of a balanced turn."""
     cleaner = Cleaner()
     fixes = np.concatenate([cleaner.push(track), cleaner.close()], dtype=FIX)
-    motion = np.zeros(len(fixes), MOTION)
-    _smooth_all(fixes, motion)
-    rows = motion[1:][~fixes["after_gap"][1:]]
+    rows = steps_between(fixes)
     bank_deg = np.degrees(np.arctan(rows["turn_mps2"] / GRAVITY_MPS2))
     if len(rows) > 4:  # one misplaced fix bends the path at three steps, to and fro
         reach = 2 if np.median(np.diff(rows["time_s"])) < _STEADY_S else 1
@@ -29,16 +25,3 @@ def course_of(track: Track) -> dict[str, tuple[Floats, Floats]]:
         "course_deg": (rows["time_s"], np.unwrap(rows["track_deg"], period=360.0)),
         "bank_deg": (rows["time_s"], bank_deg),
     }
-
-
-@kernel
-def _smooth_all(fixes: Record, motion: Record) -> None:
-    first = last = 0
-    for step in range(1, len(fixes)):
-        if fixes[step].after_gap:
-            first = step
-            continue
-        last, until_s = max(last, step), fixes[step].time_s + _LOOK_AHEAD_S
-        while last + 1 < len(fixes) and not fixes[last + 1].after_gap and fixes[last].time_s < until_s:
-            last += 1
-        smooth(fixes, first, last, step, motion)

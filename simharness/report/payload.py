@@ -16,6 +16,7 @@ from recognizers.vocabulary import GROUPS, TIERS, UNSCORED, Segment, tier_of
 from simharness.recording.tables import PROPOSED
 from simharness.report.content import FlightView, Measures, Report
 from simharness.report.drawable import Drawable, Origin, drawable, origin_of, placed
+from simharness.report.findings import plain
 from simharness.report.markup import counted, spoken
 from simharness.report.measures import Gauge
 from simharness.report.palette import NAMES, QUIET, SIGNS, colour_of
@@ -93,6 +94,7 @@ def _flight(flight: FlightView, scale: Scale, most_samples: int) -> dict[str, An
     return {
         "found": _segments(flight.found, flight.measures or measured(flight.found)),
         "truth": None if flight.truth is None else _segments(flight.truth, measured(flight.truth), flight.origins),
+        "findings": list(map(plain, flight.findings)),
         "startUtc": flight.start_utc_s,
         "steps": [
             {"name": step.name, "description": step.description, "outcome": step.outcome, "reason": step.reason}

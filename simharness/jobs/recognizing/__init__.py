@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recognizers.contract import Recognizer
+from recognizers.contract import Finding, Recognizer
 from recognizers.vocabulary import Segment
 from simharness.errors import InputError
 from simharness.jobs.log_files import Reading, find_logs, name_apart, stem_of
@@ -18,6 +18,7 @@ from simharness.plugins import load_recognizer
 from simharness.recording.tables import PROPOSED
 from simharness.report import Report, write_report
 from simharness.report.content import Measures
+from simharness.report.findings import plain
 from simharness.report.markup import counted
 from simharness.report.scale import ROOM, scale_of
 from simharness.scoring import Scores, score
@@ -43,6 +44,7 @@ class Recognition:
     files: list[Reading] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)  # files in a folder that are not logs
     report: Path | None = None
+    findings: dict[str, Sequence[Finding]] = field(default_factory=dict)  # by flight, where the recognizer has any
 
     def utc(self, flight: str, time_s: float) -> datetime | None:
         start_s = self.start_utc_s.get(flight)
@@ -56,6 +58,9 @@ class Recognition:
             written = start and start.isoformat(timespec="milliseconds").replace("+00:00", "Z")
             rows.append(dict(zip(_COLUMNS, (*segment, written, *measures), strict=True)))
         return rows
+
+    def finding_rows(self) -> list[dict[str, Any]]:
+        return [{"flight": flight, **plain(each)} for flight, own in self.findings.items() for each in own]
 
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
@@ -122,6 +127,7 @@ def recognize(
         [outcome.reading for outcome in outcomes],
         sorted(ignored),
         path,
+        {view.name: view.findings for view in views if view.findings},
     )
 
 

@@ -1,12 +1,13 @@
 """Run a recognizer over one flight."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from recognizers.contract import Recognizer, fold
+from recognizers.contract import Finding, Recognizer, Track, fold
 from recognizers.guard import GuardedStream, guarded_hindsight
 from recognizers.thresholds import KINDS
 from recognizers.vocabulary import Segment
@@ -14,6 +15,7 @@ from simharness.errors import InputError, blaming
 from simharness.labels.sight import as_filmed
 from simharness.recording.video import Video
 from simharness.report import FlightView
+from simharness.report.findings import plain
 
 
 def unreadable(recognizer: Recognizer, view: FlightView) -> str | None:
@@ -50,9 +52,22 @@ def offline(view: FlightView) -> FlightView:
     return replace(view, found=[segment._replace(detected_s=None) for segment in view.found])
 
 
+def findings_in(recognizer: Recognizer, view: FlightView) -> list[Finding]:
+    if recognizer.frames or not hasattr(recognizer, "findings"):  # one need not derive from Recognizer
+        return []
+    with blaming("The recognizer"):
+        findings = list(recognizer.findings(_seen(view), view.kind))
+        json.dumps(list(map(plain, findings)), allow_nan=False)  # what cannot be shown fails here, under its name
+    return findings
+
+
+def _seen(view: FlightView) -> Track:
+    """A copy, since a recognizer may work in place on samples that another will read."""
+    return {name: np.array(values) for name, values in (view.observations or view.track).items()}
+
+
 def _by_position(recognizer: Recognizer, view: FlightView, live: bool) -> list[Segment]:
-    # A copy, since a recognizer may work in place on samples that another will read.
-    seen = {name: np.array(values) for name, values in (view.observations or view.track).items()}
+    seen = _seen(view)
     if not len(seen["time_s"]):
         return []
     if not live:

@@ -11,7 +11,7 @@ from recognizers.thresholds import QUADROTOR
 from simharness.errors import InputError, SimharnessError
 from simharness.jobs.log_files import LogFile, Reading, as_text, opened, worth_workers
 from simharness.jobs.logged import start_utc_s
-from simharness.jobs.recognizing.flights import recognized, unreadable
+from simharness.jobs.recognizing.flights import findings_in, recognized, unreadable
 from simharness.jobs.workers import Workers
 from simharness.logs.video import is_video
 from simharness.plugins import RECOGNIZERS, default_recognizer, load_recognizer
@@ -137,7 +137,7 @@ class Job:
                 raise InputError(f"{file.path}: {view.name} {reason}.")
             view = recognized(recognizer, replace(view, kind=self.kind or view.kind), self.live, file.path)
             measures = list(map(Gauge(view).measure, view.found))
-            done.append(self._lightened(replace(view, measures=measures)))
+            done.append(self._lightened(replace(view, measures=measures, findings=findings_in(recognizer, view))))
         return batch[0], done
 
     def _lightened(self, view: FlightView) -> FlightView:

@@ -30,6 +30,7 @@ async function showFlight(flight, TimelineKind = Timeline) {
   byId("drawn").classList.toggle("trackless", !flight.samples);
   drawSteps(flight, goTo);
   drawEvents(flight, goTo);
+  drawFindings(flight, goTo);
   drawSegments(flight, choices.source, goTo);
   if (flight.timed) {
     setUpTransport(flight);

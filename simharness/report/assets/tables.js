@@ -1,4 +1,4 @@
-// The tables of steps, events and maneuvers. A row takes the replay to its start.
+// The tables of steps, events, findings and maneuvers. A row takes the replay to its start.
 
 // `columns` are [heading, cell of an item, class].
 function fillTable(table, columns, items, onPick) {
@@ -63,6 +63,31 @@ function drawEvents(flight, onPick) {
   ];
   rows.sort((one, other) => one.start - other.start);
   fillTable(byId("events"), columns, rows, onPick);
+}
+
+function drawFindings(flight, onPick) {
+  byId("findings-section").hidden = !flight.findings.length;
+  const cards = flight.findings.map(({ name, about, spans_s, figures, picture, caption }) => {
+    const spans = spans_s.map(([start, end]) => ({ start, end })),
+      seconds = spans.reduce((sum, { start, end }) => sum + end - start, 0),
+      link = (span) => element("button", { onclick: () => onPick(span) }, flight.clock(span.start));
+    const rows = [
+      ["stretches", spans.length],
+      ["time", clock(seconds)],
+      ...Object.entries(figures).map(([key, value]) => [spoken(key), value === null ? "–" : +value.toFixed(2)]),
+    ].map(([key, value]) => element("div", {}, element("dt", {}, key), element("dd", {}, value)));
+    const where = spans.length ? ` at ${flight.clock(spans[0].start)}` : "";
+    return element(
+      "figure",
+      {},
+      element("h3", {}, name, element("small", {}, about.replaceAll("_", " "))),
+      ...(picture ? [element("img", { src: picture, alt: caption })] : []),
+      element("dl", {}, ...rows),
+      element("figcaption", { className: "note" }, picture ? caption + where : ""),
+      fill(element("nav"), spans.sort((one, other) => one.start - other.start).map(link)),
+    );
+  });
+  fill(byId("findings"), cards);
 }
 
 // What the other side (truth for a detection, detections for truth) says for most of a segment's time.
