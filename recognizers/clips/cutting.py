@@ -12,6 +12,7 @@ from recognizers.thresholds import QUADROTOR
 from recognizers.vocabulary import TIERS, UNSCORED, Segment, matches, tier_of
 
 NONE = "none"  # the class of a clip that shows none of the others
+LEAST_SAMPLES = 4  # in a clip that a recognizer is shown
 _MOST_MIXED = 0.3  # of a clip's time, under a class of a higher tier
 _RANKS = {tier: rank for rank, tier in enumerate(TIERS)}
 
@@ -32,19 +33,20 @@ class Clip(NamedTuple):
 def clips_of(flight: LabelledFlight, classes: Collection[str]) -> Iterator[Clip]:
     """Each segment of these classes and, if `none` is one, each stretch without any.
 
-    A pattern outranks a turn, and a turn a slope: the turns of an orbit are no clips of their own.
+    A pattern outranks a turn, and a turn a slope: the turns of an orbit are no clips of their own. Nor
+    are those of a borderline orbit. Time that a person left unlabelled, which has no confidence, outranks nothing.
     """
-    named = [(each, name) for each in flight.labels if (name := _class_of(each.label, classes))]
+    tiers = {tier_of(name) for name in classes if name != NONE}
+    unscored = [each for each in flight.labels if each.label == UNSCORED and each.tier in tiers]
+    named = [(each, name) for each in flight.labels if (name := class_of(each.label, classes))]
+    rivals = [each for each, _ in named] + [each for each in unscored if each.confidence > 0]
     for segment, name in named:
-        above = [other for other, _ in named if _RANKS[other.tier] > _RANKS[segment.tier]]
+        above = [other for other in rivals if _RANKS[other.tier] > _RANKS[segment.tier]]
         if sum(_shared_s(segment, other) for other in above) <= _MOST_MIXED * (segment.end_s - segment.start_s):
             yield Clip(flight.name, name, segment.start_s, segment.end_s)
     time_s = flight.video.time_s if flight.video and not flight.track else flight.track.get("time_s", ())
     if NONE in classes and len(time_s):
-        tiers = {tier_of(name) for name in classes if name != NONE}
-        taken = [each for each, _ in named] + [
-            each for each in flight.labels if each.label == UNSCORED and each.tier in tiers
-        ]
+        taken = [each for each, _ in named] + unscored
         free_s = float(np.nanmin(time_s))
         for start_s, end_s in [*sorted((each.start_s, each.end_s) for each in taken), (float(np.nanmax(time_s)),) * 2]:
             if start_s > free_s:
@@ -52,7 +54,7 @@ def clips_of(flight: LabelledFlight, classes: Collection[str]) -> Iterator[Clip]
             free_s = max(free_s, end_s)
 
 
-def _class_of(label: str, classes: Collection[str]) -> str | None:
+def class_of(label: str, classes: Collection[str]) -> str | None:
     return label if label in classes else next((name for name in classes if matches(name, label)), None)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from recognizers.book import Belief, Book
 from recognizers.cleaning import Records
-from recognizers.clips.cutting import NONE, Clip, cleaner_for, track_of
+from recognizers.clips.cutting import LEAST_SAMPLES, NONE, Clip, cleaner_for, track_of
 from recognizers.contract import Announcement, Floats, Stream, Track, arrival_s
 from recognizers.kinds import LIMITS
 from recognizers.learning import Model, Trainable
@@ -22,7 +22,6 @@ from recognizers.vocabulary import tier_of
 _LEAST_CHANCE = 0.5
 _LOOKS_IN_A_WINDOW = 5
 _ALIKE = 1.5  # classes whose usual lengths differ by less share a window
-_LEAST_SAMPLES = 4
 _FRAME_GAP_S = 1.0
 
 
@@ -46,7 +45,10 @@ class ClipRecognizer(Trainable):
         """A row for each clip and a column for each class. Clips are as `cleaned` or `reduced` gives them."""
 
     def sightings(self, clips: Sequence[Track]) -> tuple[Floats, Floats]:
-        """The chances, and where in each clip its maneuver starts and ends, as shares of the clip's time."""
+        """The chances, and where in each clip its maneuver starts and ends, as shares of the clip's time.
+
+        The second has a start and an end for each clip, or for each clip and class.
+        """
         return self.chances(clips), np.tile([0.0, 1.0], (len(clips), 1))
 
     def windows_s(self) -> dict[float, list[int]]:
@@ -162,15 +164,17 @@ class _Sliding(Stream):
         self._chances = np.pad(self._chances, ((0, slots - len(self._chances)), (0, 0)))
         clips = {length_s: clip for length_s in due if (clip := self._clip(now_s - length_s - 1e-6))}
         seen = self._owner.sightings(list(clips.values())) if clips else ()
-        for length_s, chances, (start, end) in zip(clips, *seen, strict=True):
-            first = round((now_s - (1.0 - start) * length_s - self._start_s) / self._step_s) - self._first_slot
-            rows = slice(max(first, 0), max(slots - round((1.0 - end) * length_s / self._step_s), 0))
-            self._chances[rows, due[length_s]] = np.maximum(self._chances[rows, due[length_s]], chances[due[length_s]])
+        for length_s, chances, extents in zip(clips, *seen, strict=True) if clips else ():
+            extents = np.broadcast_to(extents, (len(chances), 2))
+            for place, (start, end) in zip(due[length_s], extents[due[length_s]].tolist(), strict=True):
+                first = round((now_s - (1.0 - start) * length_s - self._start_s) / self._step_s) - self._first_slot
+                rows = slice(max(first, 0), max(slots - round((1.0 - end) * length_s / self._step_s), 0))
+                self._chances[rows, place] = np.maximum(self._chances[rows, place], chances[place])
         return self._tell(now_s, ending)
 
     def _clip(self, from_s: float) -> Track | None:
         rows = [row for row in self._rows if row["time_s"] >= from_s]
-        if len(rows) < _LEAST_SAMPLES:
+        if len(rows) < LEAST_SAMPLES:
             return None
         clip = {name: np.array([row[name] for row in rows]) for name in rows[-1]}
         if self._owner.frames or self._kind == QUADROTOR:
