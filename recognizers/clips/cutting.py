@@ -39,7 +39,7 @@ def clips_of(flight: LabelledFlight, classes: Collection[str]) -> Iterator[Clip]
     tiers = {tier_of(name) for name in classes if name != NONE}
     unscored = [each for each in flight.labels if each.label == UNSCORED and each.tier in tiers]
     named = [(each, name) for each in flight.labels if (name := class_of(each.label, classes))]
-    rivals = [each for each, _ in named] + [each for each in unscored if each.confidence > 0]
+    rivals = [each for each, _ in named if each.label != "straight"] + [each for each in unscored if each.confidence]
     for segment, name in named:
         above = [other for other in rivals if _RANKS[other.tier] > _RANKS[segment.tier]]
         if sum(_shared_s(segment, other) for other in above) <= _MOST_MIXED * (segment.end_s - segment.start_s):

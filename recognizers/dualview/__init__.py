@@ -29,6 +29,7 @@ _CLIPS_FOR_NOISES = 60
 _PIXELS_AT_ONCE = 2**20
 _RUNG = math.sqrt(2.0)  # from one length of window to the next
 _HALF_A_LOOK = 0.1  # of a window: how far the adapter moves it between two looks, halved
+_FEW_SAMPLES, _NEARLY_FULL = 10, 0.85  # chosen on simulated validation flights
 _PAPER = {"size": 224, "widths": (8, 11), "hidden": (512, 128), "epochs": 20, "steps": 0, "batch": 4, "rate": 2e-4}
 
 
@@ -46,7 +47,13 @@ class DualView(Settings, ClipRecognizer):
         classes, lengths_s = facts["classes"], np.array(list(facts["spans"].values()))
         window_range_s = float(lengths_s[:, 1].min() / 2), float(lengths_s.max() * _RUNG)
         teacher = Teacher(
-            self._lens(facts), tuple(classes), self.augmentation, self.copies, self.windows, window_range_s, training.seed
+            self._lens(facts),
+            tuple(classes),
+            self.augmentation,
+            self.copies,
+            self.windows,
+            window_range_s,
+            training.seed,
         )
         taught = self._joined(training.prepared("clips", teacher, flights), classes)
         if self.classifier == "svm":
@@ -87,17 +94,26 @@ class DualView(Settings, ClipRecognizer):
     def named(self, clips: Sequence[Track]) -> list[str]:
         """The paper's task: one class for each clip, and never `none`."""
         shares = self.chances(clips)
-        return [self.classes[best] for best in (ranked(shares, self.classes) if self._tiered else shares).argmax(axis=1)]
+        return [
+            self.classes[best] for best in (ranked(shares, self.classes) if self._tiered else shares).argmax(axis=1)
+        ]
 
     def sightings(self, clips: Sequence[Track]) -> tuple[Floats, Floats]:
-        """Wherever it lies, a maneuver that takes up 70% of a window covers the middle 40%."""
-        shares = self.chances(clips)
+        """Wherever it lies, a maneuver that takes up 70% of a window covers the middle 40%.
+
+        A long window may hold two with a pause between. So a pattern must nearly fill it, and a turn or a slope counts
+        there only if the samples are too sparse for a shorter one.
+        """
+        shares, shortest_s = self.chances(clips), self._shortest_window_s()
+        is_brief = [len(clip["time_s"]) < _FEW_SAMPLES or np.ptp(clip["time_s"]) < _RUNG * shortest_s for clip in clips]
+        is_pattern = [tier_of(name) == "pattern" for name in self.classes]
+        shares = shares * np.where(is_pattern, shares >= _NEARLY_FULL, np.array(is_brief)[:, None])
         reach = np.clip(shares - 0.5 + _HALF_A_LOOK, _HALF_A_LOOK, 0.5)
         return shares, np.stack([0.5 - reach, 0.5 + reach], axis=-1)
 
     def windows_s(self) -> dict[float, list[int]]:
-        """A pattern must nearly fill a window to be seen. Any part of a turn or a slope shows what it is."""
-        shortest_s = min(usual_s for _, usual_s, _ in self.spans_s.values()) / 2
+        """A pattern needs a window of about its own length. Any part of a turn or a slope shows what it is."""
+        shortest_s = self._shortest_window_s()
         windows: dict[float, list[int]] = {}
         for name, (low_s, usual_s, high_s) in self.spans_s.items():
             first, usual, last = (math.log(each / shortest_s, _RUNG) for each in (low_s, usual_s, high_s))
@@ -108,6 +124,9 @@ class DualView(Settings, ClipRecognizer):
             for rung in rungs:
                 windows.setdefault(shortest_s * _RUNG**rung, []).append(self.classes.index(name))
         return windows
+
+    def _shortest_window_s(self) -> float:
+        return min(usual_s for _, usual_s, _ in self.spans_s.values()) / 2
 
     @property
     def _tiered(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from recognizers.augmentation import Augmentation, mirrored_label
+from recognizers.augmentation import Augmentation, mirrored_label, shifted
 from recognizers.clips import Clip, cleaned
 from recognizers.clips.cutting import LEAST_SAMPLES, class_of
 from recognizers.contract import Floats, Track
@@ -101,6 +101,7 @@ def varied(flight: LabelledFlight, classes: Sequence[str], how: Augmenting, rand
     full, indoors = how == "full", flight.kind == QUADROTOR
     variation = Augmentation(rotate=full, mirror=full and symmetric).draw(random, "", indoors=indoors)
     track = {name: flight.track[name] for name in ("time_s", "east_m", "north_m", "altitude_m")}
+    track = shifted(track, -track["east_m"][0], -track["north_m"][0])
     track = variation.of_track(worn(track, random) if full and not indoors else track)
     if "latitude" in flight.track:
         track = {**track, **placed(track, flight.track["latitude"][0], flight.track["longitude"][0])}

@@ -67,8 +67,8 @@ def _branch(settings: "Settings") -> Any:
     layers = []
     for before, width in zip((3, *settings.widths), settings.widths, strict=False):
         convolution = nn.Conv2d(before, width, settings.kernel, padding=settings.kernel // 2, bias=False)
-        # Pooling and a rising activation commute, and this order leaves it a quarter of the work.
-        layers += [convolution, nn.BatchNorm2d(width), nn.MaxPool2d(2), _ACTIVATIONS[settings.activation]()]
+        # Pooling commutes with a rising activation, and coming first it leaves the rest a quarter of the work.
+        layers += [convolution, nn.MaxPool2d(2), nn.BatchNorm2d(width), _ACTIVATIONS[settings.activation]()]
     return nn.Sequential(*layers)
 
 

@@ -51,6 +51,8 @@ class Settings:
                 setattr(self, field.name, TypeAdapter(field.type).validate_python(value))
             except ValidationError as error:
                 raise TrainingError(f"{field.name}={value}: {error.errors()[0]['msg']}.") from None
+        if "straight" in self.maneuvers:
+            raise TrainingError("maneuvers: `straight` would outrank every climb. It is where no turn is found.")
         if self.kernel % 2 == 0:
             raise TrainingError(f"kernel={self.kernel}: It must be odd.")
         if self.size >> len(self.widths) == 0:

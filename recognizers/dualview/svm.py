@@ -58,7 +58,13 @@ def fit(size: int, taught: Arrays, seed: int) -> Arrays:
         machine = SVC(C=_PENALTY, kernel="precomputed").fit(likeness, answers == answer)
         weights[machine.support_, answer], offsets[answer] = machine.dual_coef_[0], machine.intercept_[0]
     used = weights.any(axis=1)
-    return {"mean": mean, "deviation": deviation, "vectors": features[used], "weights": weights[used], "offsets": offsets}
+    return {
+        "mean": mean,
+        "deviation": deviation,
+        "vectors": features[used],
+        "weights": weights[used],
+        "offsets": offsets,
+    }
 
 
 class Machines:

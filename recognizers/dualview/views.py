@@ -77,7 +77,9 @@ def path_of(clip: Track, frame: Frame) -> tuple[Floats, Floats]:
 
 def placed(track: Track, latitude: float, longitude: float) -> Track:
     """The latitudes and longitudes of a track in metres from this place."""
-    degrees = in_degrees(np.ascontiguousarray(track["east_m"]), np.ascontiguousarray(track["north_m"]), latitude, longitude)
+    degrees = in_degrees(
+        np.ascontiguousarray(track["east_m"]), np.ascontiguousarray(track["north_m"]), latitude, longitude
+    )
     return dict(zip(("latitude", "longitude"), degrees, strict=True))
 
 

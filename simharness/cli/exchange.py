@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def export(
     recording: Annotated[str, typer.Argument(help="A recording's folder or URL.")],
-    to: Annotated[str, typer.Option(help="csv, mcap (Foxglove), acmi (Tacview), kml (Google Earth) or clips.")],
+    to: Annotated[str, typer.Option(help="csv, mcap (Foxglove), acmi (Tacview), kml (Google Earth), clips or views.")],
     out: Annotated[str, typer.Option(help="A folder, or one file that ends in .csv, .mcap, .acmi or .kml.")],
     flight: Annotated[list[str] | None, typer.Option(help="Only this flight. Give it again for more.")] = None,
     label: Annotated[list[str] | None, typer.Option(help="Only clips of this label or tier. Give it again.")] = None,
@@ -29,7 +29,7 @@ def export(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Write a recording for spreadsheets, Foxglove, Tacview or Google Earth, or as video clips by class."""
+    """Write a recording for spreadsheets, Foxglove, Tacview or Google Earth, or as clips or image pairs by class."""
     with working(as_json), printing.progress_bar("Exporting") as progress:
         made = simharness.export(
             recording,

@@ -9,17 +9,18 @@ from typing import Any
 
 from simharness.datasets.dataset import Dataset, open_dataset
 from simharness.errors import InputError, suggestion
-from simharness.exports import acmi, clips, kml, mcap, placing, tables
+from simharness.exports import acmi, clips, kml, mcap, placing, tables, views
 from simharness.exports.flights import Exported, path_of, read
 from simharness.jobs.workers import Workers
 from simharness.recording.reading import Recording
 
-FORMATS = ("csv", "mcap", "acmi", "kml", "clips")
+FORMATS = ("csv", "mcap", "acmi", "kml", "clips", "views")
 
+_BY_CLASS = ("clips", "views")
 _WRITERS = {"mcap": mcap.write, "acmi": acmi.write, "kml": kml.write}
 _MOST_IN_ONE_FILE = 1000  # of those; an MCAP file also runs out of channels
 # Fewer flights than this do not repay starting a worker.
-_FLIGHTS_IN_A_PIECE = {"mcap": 20, "acmi": 50, "kml": 100, "clips": 4}
+_FLIGHTS_IN_A_PIECE = {"mcap": 20, "acmi": 50, "kml": 100, "clips": 4, "views": 20}
 
 Progress = Callable[[float, float], None]
 
@@ -31,7 +32,7 @@ class Export:
     flights: int  # those of which something was written
     files: int
     clips: dict[str, int]  # by label
-    left_out: dict[str, int]  # by reason: flights, or for clips segments
+    left_out: dict[str, int]  # by reason: flights, or for clips and views segments
 
 
 def export(
@@ -48,12 +49,12 @@ def export(
 ) -> Export:
     """`out` is one file if it ends as the format does, and else a folder.
 
-    For clips, `labels` chooses labels or tiers, and `split` one of the stored splits.
+    For clips and views, `labels` chooses labels or tiers, and `split` one of the stored splits.
     """
     if to not in FORMATS:
         raise InputError(f"'{to}' is not a format. {suggestion(to, FORMATS)}")
-    if to != "clips" and (labels or split):
-        raise InputError("--label and --split are for clips.")
+    if to not in _BY_CLASS and (labels or split):
+        raise InputError("--label and --split are for clips and views.")
     if "://" in str(out):
         raise InputError(f"{out} is a URL. Export to a file or a folder on this computer.")
     out, dataset = Path(out), _chosen(source, flights)
@@ -63,8 +64,8 @@ def export(
     placing.require_free(out, one_file, overwrite, (each.folder for each in dataset.recordings.values()))
     with placing.staged(out, one_file) as draft, Workers(workers) as pool:
         classes: Counter[str] = Counter()
-        if to == "clips":
-            rows, left_out = _clips(dataset, draft, _names(labels), split, pool, progress)
+        if to in _BY_CLASS:
+            rows, left_out = _clips(dataset, draft, to, _names(labels), split, pool, progress)
             classes.update(row["label"] for row in rows)
             written = len({row["flight"] for row in rows})
         else:
@@ -96,9 +97,9 @@ def _chosen(source: str | Path | Recording | Dataset, flights: Sequence[str]) ->
 def _is_one_file(out: Path, to: str) -> bool:
     ending = out.suffix.lower().lstrip(".")
     if ending != to and ending in (*FORMATS, "kmz", "zip", "mp4"):
-        wanted = "a folder" if to == "clips" else f"a folder, or a file that ends in .{to}"
+        wanted = "a folder" if to in _BY_CLASS else f"a folder, or a file that ends in .{to}"
         raise InputError(f"{out} does not suit {to}. Name {wanted}.")
-    return ending == to != "clips"
+    return ending == to and to not in _BY_CLASS
 
 
 def _pieces(dataset: Dataset, size: int) -> list[Dataset]:
@@ -153,14 +154,17 @@ def _file_for_each(folder: Path, to: str, piece: tuple[Dataset, Mapping[str, str
 
 
 def _clips(
-    dataset: Dataset, draft: Path, labels: Sequence[str], split: str | None, pool: Workers, progress: Progress
+    dataset: Dataset, draft: Path, to: str, labels: Sequence[str], split: str | None, pool: Workers, progress: Progress
 ) -> tuple[list[dict[str, Any]], Counter[str]]:
-    cutter = clips.Cutter(draft.absolute(), clips.class_folders(dataset, labels))
+    if to == "views":
+        cut = views.Painter(draft.absolute(), views.class_folders(dataset, labels)).cut
+    else:
+        cut = clips.Cutter(draft.absolute(), clips.class_folders(dataset, labels)).cut
     parts = clips.parts_of(dataset, split)
-    pieces = [(*piece, {name: parts.get(name) for name in piece[1]}) for piece in _named_pieces(dataset, "clips")]
+    pieces = [(*piece, {name: parts.get(name) for name in piece[1]}) for piece in _named_pieces(dataset, to)]
     rows: list[dict[str, Any]] = []
     left_out: Counter[str] = Counter()
-    for done, (some, uncut) in enumerate(pool.each(cutter.cut, pieces), 1):
+    for done, (some, uncut) in enumerate(pool.each(cut, pieces), 1):
         rows += some
         left_out += uncut
         progress(done, len(pieces))
