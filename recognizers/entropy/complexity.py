@@ -13,6 +13,7 @@ RECURRENCE = ("rate", "determinism", "diagonal", "laminarity", "trapping", "retu
 
 _TOLERANCE = 0.2  # in standard deviations, as is usual
 _RADIUS = 0.5  # likewise, of a recurrence
+_LEAST_STRIP, _MOST_STRIPS = 512, 32
 _LINE = 4  # points. Resampled series are smooth, so shorter lines are everywhere.
 
 
@@ -24,58 +25,103 @@ def approximate_entropy(values: ArrayLike, dimension: int = 2, tolerance: float 
     if not np.isfinite(series).all() or not (tolerance is None or tolerance >= 0.0):
         raise ValueError("Approximate entropy needs finite values, and a tolerance of 0 or more.")
     tolerance = _TOLERANCE * series.std() if tolerance is None else tolerance
-    return _entropy(series, np.argsort(series), dimension, delay, float(tolerance))
+    return _entropy(series, _order(series), dimension, delay, float(tolerance))
 
 
 def entropies(rows: Floats, embedding: Embedding) -> Floats:
     rows = np.ascontiguousarray(rows)
-    each = zip(rows, np.argsort(rows), _TOLERANCE * rows.std(1), strict=True)
+    each = zip(rows, _order(rows), _TOLERANCE * rows.std(1), strict=True)
     return np.array([_entropy(row, order, *embedding, tolerance) for row, order, tolerance in each])
 
 
+def _order(values: Floats) -> Record:
+    """In the narrowest type that holds a count of them."""
+    return np.argsort(values).astype(np.uint16 if values.shape[-1] < 2**16 else np.uint32)
+
+
 @kernel
-def _entropy(values: Floats, order: NDArray[np.intp], dimension: int, delay: int, tolerance: float) -> float:
-    """The values near any one are a range of ranks. So vectors in order of their first value need only be compared
-    within that range, and by small integers, many to an instruction."""
-    count = len(values)
-    firsts, widths = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    ranks = np.empty(count, np.uint32)
-    low = high = 0
-    for rank in range(count):
-        while values[order[rank]] - values[order[low]] > tolerance:
-            low += 1
-        while high < count and values[order[high]] - values[order[rank]] <= tolerance:
-            high += 1
-        ranks[order[rank]], firsts[order[rank]], widths[order[rank]] = rank, low, high - low
-    later = np.empty((dimension + 1, count), np.uint32)  # beyond the end, a rank that is in no range
-    for axis in range(dimension + 1):
-        for rank in range(count):
-            place = order[rank] + axis * delay
-            later[axis, rank] = ranks[place] if place < count else count
+def _entropy(values: Floats, order: Record, dimension: int, delay: int, tolerance: float) -> float:
+    """The values near any one are a range of ranks, so vectors are compared by small integers, many at a time.
+
+    They are sorted into strips by their first value, and within a strip by their second, which rules out most pairs.
+    """
+    count, second = len(values), min(dimension - 1, 1) * delay
     shorter, longer = count - (dimension - 1) * delay, count - dimension * delay
-    alive, total = np.empty(count, np.uint32), 0.0
-    for place in order:
-        if place < shorter:
-            start, width = np.int64(firsts[place]), np.int64(widths[place])
-            matches, own = width, alive[:width]
-            own.fill(1)
-            for axis in range(1, dimension + (place < longer)):
-                if axis == dimension:
-                    total += math.log(matches / shorter) / shorter
-                other = place + axis * delay
-                matches = _keep_within(later[axis, start : start + width], firsts[other], widths[other], own)
-            total += -math.log(matches / longer) / longer if place < longer else math.log(matches / shorter) / shorter
+    ranks, firsts, widths = _ranges(values, order, tolerance)
+    size = max(int(widths.mean()) // 2, count // _MOST_STRIPS, _LEAST_STRIP)
+    places, below = _strips(order, ranks, size, second, shorter)
+    vectors = np.full((dimension + 1, count), count, order.dtype)  # beyond the end, a rank that is in no range
+    for axis in range(dimension + 1):
+        for row, place in enumerate(places):
+            if place + axis * delay < count:
+                vectors[axis, row] = ranks[place + axis * delay]
+    alive, total = np.ones(count, order.dtype), 0.0
+    for place in places:
+        beyond, matches, further = min(place + dimension * delay, count - 1), 0, 0
+        ranges = firsts[place], widths[place], firsts[beyond], widths[beyond]
+        low, width = np.int64(firsts[place + second]), np.int64(widths[place + second])
+        for strip in range(np.int64(ranges[0]) // size, (np.int64(ranges[0]) + np.int64(ranges[1]) - 1) // size + 1):
+            own = slice(below[strip, low], below[strip, low + width])
+            if dimension > 2:
+                alive[own] = 1
+            for axis in range(2, dimension):
+                _keep_within(alive[own], vectors[axis, own], firsts[place + axis * delay], widths[place + axis * delay])
+            found = _matches(alive[own], vectors[0, own], vectors[dimension, own], ranges)
+            matches, further = matches + np.int64(found[0]), further + np.int64(found[1])
+        total += math.log(matches / shorter) / shorter
+        total -= math.log(further / longer) / longer if place < longer else 0.0
     return total
 
 
 @kernel
-def _keep_within(ranks: Record, first: Record, width: Record, alive: Record) -> Record:
+def _ranges(values: Floats, order: Record, tolerance: float) -> tuple[Record, Record, Record]:
+    """Each value's rank, the first rank within the tolerance of it, and how many are."""
+    ranks, firsts, widths = np.empty_like(order), np.empty_like(order), np.empty_like(order)
+    ordered, low, high = values[order], 0, 0
+    for rank, place in enumerate(order):
+        while ordered[rank] - ordered[low] > tolerance:
+            low += 1
+        while high < len(order) and ordered[high] - ordered[rank] <= tolerance:
+            high += 1
+        ranks[place], firsts[place], widths[place] = rank, low, high - low
+    return ranks, firsts, widths
+
+
+@kernel
+def _strips(order: Record, ranks: Record, size: int, second: int, vectors: int) -> tuple[Record, Record]:
+    """The vectors' places in sorted order and, by strip and rank, the first row whose second value has that rank."""
+    places, below = np.empty(vectors, np.int64), np.empty(((len(order) - 1) // size + 1, len(order) + 1), order.dtype)
+    strips, row = np.full(len(order), -1), 0
+    for rank in range(len(order)):
+        if 0 <= np.int64(order[rank]) - second < vectors:
+            strips[rank] = ranks[np.int64(order[rank]) - second] // size
+    for strip in range(len(below)):
+        for rank in range(len(order)):
+            below[strip, rank] = row
+            if strips[rank] == strip:
+                places[row], row = np.int64(order[rank]) - second, row + 1
+        below[strip, -1] = row
+    return places, below
+
+
+@kernel
+def _keep_within(alive: Record, ranks: Record, first: Record, width: Record) -> None:
     """A rank below the first wraps round, so one comparison does. The casts keep numba from widening to 64 bits."""
-    kept = np.uint32(0)
+    small = ranks.dtype.type
     for place in range(len(ranks)):
-        alive[place] &= np.uint32(np.uint32(ranks[place] - first) < width)
-        kept = np.uint32(kept + alive[place])
-    return np.int64(kept)
+        alive[place] &= small(small(ranks[place] - first) < width)
+
+
+@kernel
+def _matches(alive: Record, starts: Record, beyonds: Record, ranges: Record) -> tuple[int, int]:
+    """How many are also within range on the first axis, and on the one beyond the last too."""
+    small = starts.dtype.type
+    matches = further = small(0)
+    for place in range(len(starts)):
+        near = small(alive[place] & small(small(starts[place] - ranges[0]) < ranges[1]))
+        matches = small(matches + near)
+        further = small(further + (near & small(small(beyonds[place] - ranges[2]) < ranges[3])))
+    return matches, further
 
 
 def recurrence_plots(rows: Floats, embedding: Embedding) -> NDArray[np.bool_]:

@@ -34,7 +34,7 @@ def discovered(reader: Reader, spells: Sequence[Spell]) -> list[Finding]:
         reader.centres,
     )
     if reader.library:
-        wanted = min(settings.clusters, len(vectors) // 2 + 1)
+        wanted = min(settings.clusters, len(vectors) // 3 + 1)
         centres = clustered(vectors, wanted, settings.population, settings.generations, seed=0)[0]
     owners, embedding, rows = nearest(vectors, centres), shared_embedding(series), fused(series)
     entropy, seconds, findings = entropies(rows, embedding), np.diff(times_s)[:, 0], []

@@ -119,6 +119,10 @@ def _runs(settings: Settings, draft: Model, flights: Sequence[LabelledFlight]) -
     for labels, spell, pieces in _spells(settings, [flight for flight in flights if flight.labels]):
         vectors = vectors_of(statistics_of(spell, pieces, settings.clustered), arrays["ranges"])
         runs = runs_of(pieces, arrays["names"][nearest(vectors, arrays["centres"])] >= 0, facts["longest_s"])
+        if settings.naming == "clusters":  # only the maneuvers' own entropies are wanted
+            spans_s = np.reshape([(each.start_s, each.end_s) for each in labels if each.tier == "pattern"], (-1, 2))
+            runs = np.searchsorted(spell["time_s"], spans_s)
+            runs = runs[runs[:, 1] - runs[:, 0] > 1]
         times_s = times_of(spell, runs)
         unscored = [each for each in labels if (each.tier, each.label) == ("pattern", UNSCORED)]
         scored = _shared_s(times_s, unscored).sum(1) <= 0.2 * np.diff(times_s)[:, 0]

@@ -24,10 +24,11 @@ class Thresholds(NamedTuple):
 
 
 def statistics_of(spell: Spell, bounds: Bounds, channels: Sequence[str]) -> Floats:
-    """By stretch and channel: the mean, the standard deviation, the least and the most."""
-    values = np.column_stack([spell[name] for name in channels])
-    parts = (values[start:end] for start, end in bounds.tolist())
-    return np.array([(each.mean(0), each.std(0), each.min(0), each.max(0)) for each in parts]).transpose(0, 2, 1)
+    """By piece and channel: the mean, the standard deviation, the least and the most. The pieces fill the spell."""
+    values, starts, lengths = np.column_stack([spell[name] for name in channels]), bounds[:, 0], np.diff(bounds)
+    means = np.add.reduceat(values, starts) / lengths
+    deviations = np.sqrt(np.add.reduceat((values - means.repeat(lengths[:, 0], 0)) ** 2, starts) / lengths)
+    return np.stack([means, deviations, np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)], 2)
 
 
 def ranges_of(statistics: Floats) -> Floats:
@@ -122,7 +123,7 @@ def clustered(points: Floats, wanted: int, size: int, generations: int, seed: in
     def fitness(genes: tuple[float, ...]) -> float:
         centres = isodata(some, some[:wanted], wanted, limits_of(genes))
         # The index alone would part a few outliers from all the rest, or give each piece a cluster of its own.
-        return separation(some, centres) * (wanted <= 2 * len(centres) <= len(some))
+        return separation(some, centres) * min(len(centres) / wanted, wanted / len(centres)) ** 2
 
     limits = limits_of(evolved(fitness, 3, size, generations, random)) if generations else Thresholds(1, 0.0373, 0.0043)
     centres = isodata(some, some[:wanted], wanted, limits)

@@ -12,7 +12,7 @@ _NEIGHBOURS = 7
 _MOST_EXAMPLES = 600  # of a class
 _RIVALS = 20  # look-alikes that are kept for each example
 _STRANGERS = 500  # other stretches, at random
-_MARGIN = 0.1  # of a range of entropy, on each side
+_MARGIN = 0.1  # of entropy's deviation over all stretches, on each side of a range
 _LEAST_SCALE = 0.07  # of a measure's deviation over all stretches
 _REACH = 3.0  # deviations on an average axis. Further from every example, a stretch is not of that class.
 
@@ -31,10 +31,9 @@ class Library(NamedTuple):
         kept, ranges, scales = [random.permutation(len(measures))[:_STRANGERS]], [], []
         for own in fits.T:
             best = measures[own >= np.quantile(own[own > 0.0], 0.5)]
-            least, most = np.quantile(measures[own > 0.0, 0], [0.0, 1.0]) + _MARGIN * measures[:, 0].std() * np.array(
-                [-1, 1]
-            )
-            ranges.append([least, best[:, 0].mean(), most])
+            entropy = measures[own > 0.0, 0]
+            margin = (_MARGIN + 5.0 / len(entropy)) * measures[:, 0].std()  # few examples understate their range
+            ranges.append([entropy.min() - margin, best[:, 0].mean(), entropy.max() + margin])
             scales.append(_scales(best, measures))
             examples = random.permutation(np.flatnonzero(own))[:_MOST_EXAMPLES]
             rivals = KDTree(measures / scales[-1]).query(measures[examples] / scales[-1], _RIVALS)[1].ravel()
@@ -73,6 +72,8 @@ class Index:
             rows = np.flatnonzero((least <= measures[:, 0]) & (measures[:, 0] <= most))
             reach = _REACH * np.sqrt(measures.shape[1])
             rows = rows[np.isfinite(examples.query(points[rows], eps=1.0, distance_upper_bound=reach)[0])]
+            if not len(rows):
+                continue
             distances, nearest = everything.query(points[rows], range(1, min(_NEIGHBOURS, examples.n) + 1))
             found[rows, place] = (library.fits[nearest, place] * (weights := 1.0 / (distances + 0.1) ** 2)).sum(1)
             found[rows, place] /= weights.sum(1)

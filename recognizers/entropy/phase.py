@@ -1,4 +1,4 @@
-"""The phase space of a stretch of flight: its delay and dimension by the C-C method, and its channels fused into one."""
+"""The phase space of a stretch of flight: its delay and dimension by the C-C method, and its fused channels."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,5 +1,6 @@
 """Names the maneuvers in a spell of flight by what a model has learned."""
 
+from bisect import bisect_right
 from itertools import groupby
 
 import numpy as np
@@ -84,11 +85,14 @@ class Reader:
         ]
 
     def _best_apart(self, times_s: list[tuple[float, float]], chances: Floats) -> list[Span]:
-        """The longer run goes first where chances are alike, since one lap of two also looks like a whole maneuver."""
-        best, spans = chances.max(1), list[Span]()
-        merit = best * np.diff(times_s)[:, 0] ** 0.5
-        for row in sorted(np.flatnonzero(best >= self.settings.least_chance), key=lambda row: -merit[row]):
+        """The runs that do not overlap and together explain the most time. A doubtful one counts for little."""
+        best = chances.max(1)
+        rows = sorted(np.flatnonzero(best >= self.settings.least_chance), key=lambda row: times_s[row][1])
+        ends_s, plans = [times_s[row][1] for row in rows], [(0.0, list[Span]())]  # the best plan up to each end
+        for row in rows:
             start_s, end_s = times_s[row]
-            if all(end_s <= other.start_s or other.end_s <= start_s for other in spans):
-                spans.append(Span(self.classes[chances[row].argmax()], start_s, end_s, float(best[row]), True))
-        return sorted(spans, key=lambda span: span.start_s)
+            merit, spans = plans[bisect_right(ends_s, start_s, hi=len(plans) - 1)]
+            span = Span(self.classes[chances[row].argmax()], start_s, end_s, float(best[row]), True)
+            merit += span.confidence**2 * (end_s - start_s)
+            plans.append((merit, [*spans, span]) if merit > plans[-1][0] else plans[-1])
+        return plans[-1][1]

@@ -12,7 +12,8 @@ from recognizers.entropy.reading import Reader
 from recognizers.entropy.signals import MEASURED, spells_among
 from recognizers.ledger import Span
 
-_LOOK_S = 5.0
+_LOOK_S = 10.0
+_FORGET_S = 120.0  # at a time, since each new beginning makes new runs to measure
 _SETTLING_S = 30.0  # smoothing changes no sample that is older
 
 
@@ -60,7 +61,7 @@ class EntropyStream(Stream):
 
     def _forget(self, spans: list[Span], now_s: float) -> float:
         """Drop what no new maneuver can reach back to, but never part of one that stands. Gives the time of the cut."""
-        cut_s = now_s - self._reader.longest_s - _SETTLING_S
+        cut_s = (now_s - self._reader.longest_s - _SETTLING_S) // _FORGET_S * _FORGET_S
         cut_s = min([cut_s, *(span.start_s - _LOOK_S for span in spans if span.end_s > cut_s)])
         cut_s = max([cut_s, *(span.end_s for span in spans if span.start_s < cut_s)])
         self._fixes = self._fixes[self._fixes["time_s"] >= cut_s]

@@ -1,12 +1,12 @@
 """Cuts a flight wherever a key channel changes between rising, level and falling."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import savgol_coeffs
 
 from recognizers.contract import Floats
 from recognizers.entropy.signals import Spell
@@ -25,7 +25,7 @@ KEYS = {
     "turn": Key("turn", 1.3, 60.0),  # 7.5 degrees of bank, or 70 degrees of turn at 50 m/s
     "altitude": Key("altitude", 1.5, 100.0),
     "plunge": Key("altitude", 20.0, np.inf),  # parts a spin from its entry and recovery
-    "load": Key("load", 0.004, 0.05),
+    "load": Key("load", 0.001, 0.03),
 }
 _SHORTEST = 3  # samples
 
@@ -36,17 +36,23 @@ def trends(values: Floats, window: int, slope: float, height: float) -> NDArray[
     The fixed window is all that has been level since the last change, and has a line of its own.
     """
     window |= 1
-    slopes = np.convolve(np.pad(values, window // 2, "edge"), savgol_coeffs(window, 1, deriv=1), "valid")
+    slopes = np.correlate(np.pad(values, window // 2, "edge"), _slope_weights(window))
     flags: NDArray[np.int64] = np.sign(slopes).astype(np.int64) * (np.abs(slopes) >= slope)
     for start, end in pairwise(_changes(flags)):
         if flags[start] and end - start < _SHORTEST:
             flags[start:end] = 0
     for start, end in pairwise(_changes(flags)):
         if not flags[start] and end - start > window:
-            seconds = np.arange(end - start) - (end - start - 1) / 2
-            change = (end - start) * (seconds @ values[start:end]) / (seconds @ seconds)
-            flags[start:end] = np.sign(change) * (abs(change) > height)
+            change = (end - start) * float(_slope_weights(end - start) @ values[start:end])
+            flags[start:end] = (change > height) - (change < -height)
     return flags
+
+
+@lru_cache(1024)
+def _slope_weights(samples: int) -> Floats:
+    """Their product with so many samples is the slope of the least-squares line."""
+    seconds = np.arange(samples) - (samples - 1) / 2
+    return np.asarray(seconds / (seconds @ seconds))
 
 
 def pieces_of(spell: Spell, keys: Sequence[str], window_s: int) -> Bounds:
