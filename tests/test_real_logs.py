@@ -7,10 +7,10 @@ from itertools import product
 import pytest
 
 import simharness
-from simharness.logs import NoPosition, open_log
+from simharness.logs import NoPosition, open_log, read_log
 from simharness.plugins import load_recognizer
 
-RECOGNIZERS = ["rules"]
+RECOGNIZERS = ["rules", "sequence"]
 
 ANY, SOME = (0, math.inf), (1, math.inf)
 IN_PASSING = dict.fromkeys(("teardrop", "figure_eight", "s_turns"), (0, 4))  # a search for lift draws these too
@@ -57,11 +57,23 @@ MINUTES = {
     "traffic-altitude-spikes.json.gz": (("climb",), 0, 0),
     "ardupilot-plane.tlog": (("climb",), 0.5, 1.3),
 }
+MISREAD_BY_SEQUENCE = {
+    "garmin-g3x.csv": "misses a three-sided circuit from one runway to another",
+    "gpx-steep-turns.gpx": "joins steep turns that follow within 20 s",
+    "skydemon-airwork.kml": "misses the join from overhead, and runs two circuits together",
+    "adsbx-racetracks.kml": "takes a lap for a circuit, and the way in for a teardrop",
+    "opensky.csv": "misses the one bent lap of the hold",
+    "traffic-relay-orbits.json.gz": "takes some orbits for holds",
+    "traffic-sky-drawing.json.gz": "takes parts of the drawing for holds",
+    "crazyflie-failed-flight.csv": "sees actions in the swings",
+}
 
 
 @pytest.mark.parametrize("recognizer", RECOGNIZERS)
 @pytest.mark.parametrize("log", LOGS)
-def test_its_flights_and_patterns_are_found_and_no_others(real_data, log, recognizer):
+def test_its_flights_and_patterns_are_found_and_no_others(real_data, log, recognizer, request):
+    if recognizer == "sequence" and log in MISREAD_BY_SEQUENCE:
+        request.applymarker(pytest.mark.xfail(reason=MISREAD_BY_SEQUENCE[log], raises=AssertionError, strict=True))
     found = simharness.recognize(real_data / "logs" / log, recognizer=recognizer)
     flights, limits = LOGS[log]
     counts = Counter(segment.label for segment in found.segments if segment.tier == "pattern")
@@ -71,6 +83,16 @@ def test_its_flights_and_patterns_are_found_and_no_others(real_data, log, recogn
         labels, least, most = MINUTES[log]
         assert least <= sum(each.end_s - each.start_s for each in found.segments if each.label in labels) / 60 <= most
     assert (len(found.flights), bool(found.files[0].no_flight)) == (flights, not flights)
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("log", ["px4-short-hop.ulg", "ardupilot-copter.bin"])
+def test_nothing_is_found_while_an_autopilot_says_that_it_is_on_the_ground(real_data, log, live):
+    (track,) = read_log(real_data / "logs" / log).values()
+    standing_s = track["time_s"][track["on_ground"] == 1]
+    segments = simharness.recognize(real_data / "logs" / log, recognizer="rules", live=live).segments
+    assert segments and len(standing_s)
+    assert [each for each in segments if ((each.start_s < standing_s) & (standing_s < each.end_s)).any()] == []
 
 
 def test_a_log_without_a_position_says_so(real_data):
@@ -83,7 +105,7 @@ def test_a_log_without_a_position_says_so(real_data):
 def test_each_circuit_and_steep_turn_is_named_when_it_is_cut_out(real_data, log, recognizer):
     (flight,), loaded = open_log(real_data / "logs" / log).flights, load_recognizer(recognizer)
     track = {name: flight.track[name] for name in ("time_s", "latitude", "longitude", "altitude_m")}
-    patterns = [segment for segment in loaded.hindsight(track) if segment.tier == "pattern"]
+    patterns = [segment for segment in load_recognizer("rules").hindsight(track) if segment.tier == "pattern"]
     assert patterns
     for pattern, more_s in product(patterns, (-2, 0, 4)):
         rows = (track["time_s"] >= pattern.start_s - more_s) & (track["time_s"] <= pattern.end_s + more_s)

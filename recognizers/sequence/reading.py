@@ -26,6 +26,8 @@ _SLACK = 48  # steps beyond the network's reach that may still be decoded otherw
 _SHORTEST_S = 2.0  # of what a gap or the ground leaves of a run
 _LEAST_PATTERN_CONFIDENCE = 0.45  # below about half of the F1, an answer costs more than it earns
 _LAP_PIECES = 22
+# A piece turns by 15 degrees at most, so fewer cannot hold three reversals, or most of a lap.
+_LEAST_PIECES = {"survey": 30, "hold": 16, "circuit": 16}
 _WORTH_SAYING_S = 10.0
 
 
@@ -138,7 +140,9 @@ class _Tier:
         spans, decoding = [], self.decoding
         for run in runs:
             label, start_s, end_s, shares, steps = run
-            for lift_off_s, touchdown_s in self._stretch.flying if label > 0 else ():
+            name = decoding.labels[int(label) - 1]
+            is_found = label > 0 and steps >= _LEAST_PIECES.get(name, 0)
+            for lift_off_s, touchdown_s in self._stretch.flying if is_found else ():
                 from_s, to_s = max(start_s, lift_off_s), min(end_s, touchdown_s)
                 closed = ending or run is not runs[-1] or touchdown_s < math.inf
                 if to_s - from_s < (_SHORTEST_S if closed else 1e-3):
@@ -148,5 +152,5 @@ class _Tier:
                 is_scrap = part < 0.5 and steps * part < _LAP_PIECES  # what a gap cut off, and no pattern by itself
                 if decoding.tier != "pattern" or (confidence >= _LEAST_PATTERN_CONFIDENCE and not is_scrap):
                     times_s = from_s * self._second_s, to_s * self._second_s
-                    spans.append(Span(decoding.labels[int(label) - 1], *times_s, confidence, closed))
+                    spans.append(Span(name, *times_s, confidence, closed))
         return spans
