@@ -9,16 +9,15 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from recognizers.clips import NONE, Clip, clips_of
+from recognizers.clips.cutting import LEAST_SAMPLES
 from recognizers.contract import images_of
 from recognizers.learning import LabelledFlight
 from recognizers.learning.contract import Footage, seed_of
 from recognizers.learning.files import Arrays
 from recognizers.learning.wear import log_uniform
 from recognizers.mavr.views import FRAMES, rows_for, views_of
-from recognizers.tracker.watcher import _shrunk as shrunk
+from recognizers.tracker.watcher import _shrunk
 from recognizers.vocabulary import UNSCORED, tier_of
-
-LEAST_FRAMES = 4
 
 _SURE, _DOUBTFUL = 0.7, 0.5  # intersection over union, of a window and a clip
 _WITHIN = 0.9  # of a window; so much of it inside a clip may be one lap of several
@@ -39,7 +38,7 @@ def clips_in(flight: LabelledFlight, classes: Sequence[str]) -> list[Clip]:
     if not flight.video or not flight.labels:
         return []
     clips = clips_of(flight._replace(track={}), classes)
-    return [clip for clip in clips if len(_rows_in(flight.video, clip.start_s, clip.end_s)) >= LEAST_FRAMES]
+    return [clip for clip in clips if len(_rows_in(flight.video, clip.start_s, clip.end_s)) >= LEAST_SAMPLES]
 
 
 def windows_in(flight: LabelledFlight, classes: Sequence[str], count: int) -> Iterator[Window]:
@@ -110,15 +109,18 @@ def examples_of(flights: Sequence[LabelledFlight], classes: Sequence[str], count
 
 def _viewed(video: Footage, windows: list[Window], size: int, crop: bool) -> Iterator[tuple[Window, NDArray[np.uint8]]]:
     """The video is decoded once, and a frame is kept only until the last window that needs it."""
-    spans = [(each, rows) for each in windows if len(rows := _rows_in(video, each.start_s, each.end_s)) >= LEAST_FRAMES]
+    spans = [
+        (each, rows) for each in windows if len(rows := _rows_in(video, each.start_s, each.end_s)) >= LEAST_SAMPLES
+    ]
     spans.sort(key=lambda span: span[1][-1])
     needs = [rows[rows_for(video.time_s[rows])].ravel().tolist() for _, rows in spans]
     last_use = {row: place for place, needed in enumerate(needs) for row in needed}
-    frames, kept = enumerate(image for chunk in video.chunks() for image in images_of(chunk)), {}
+    frames = enumerate(image for chunk in video.chunks() for image in images_of(chunk))
+    kept: dict[int, NDArray[np.uint8]] = {}
     for place, ((window, rows), needed) in enumerate(zip(spans, needs, strict=True)):
         while not kept.keys() >= set(needed):
             row, image = next(frames)
             if row in last_use:
-                kept[row] = shrunk(image)
+                kept[row] = _shrunk(image)
         yield window, views_of(video.time_s[rows], [kept[row] for row in needed], size, crop)
         kept = {row: picture for row, picture in kept.items() if last_use[row] > place}

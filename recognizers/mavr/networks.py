@@ -95,7 +95,7 @@ class Pyramid(nn.Module):  # type: ignore[misc]
 class MavrNet(nn.Module):  # type: ignore[misc]
     def __init__(self, settings: "Mavr", classes: int) -> None:
         super().__init__()
-        views, width = settings.views, settings.width
+        views, width = settings.branches, settings.width
         self.branches = nn.ModuleDict({view: ResNet18(_depth(view), width, settings.halvings) for view in views})
         self.pyramid = Pyramid(width, 4 * width) if settings.pyramid else None
         joined = len(views) * width * (4 * len(_STAGES) if settings.pyramid else _STAGES[-1])
@@ -119,8 +119,8 @@ class C3d(nn.Module):  # type: ignore[misc]
 
     def __init__(self, settings: "Mavr", classes: int) -> None:
         super().__init__()
-        self.views, self.body = settings.views, nn.Sequential()
-        given, side, hidden = sum(map(_depth, settings.views)), settings.size, settings.width**2
+        self.views, self.body = settings.branches, nn.Sequential()
+        given, side, hidden = sum(map(_depth, settings.branches)), settings.size, settings.width**2
         for number, group in enumerate(_C3D_GROUPS):
             for made in (settings.width * each for each in group):
                 self.body.extend([_convolution(given, made), nn.ReLU(True)])

@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizers.clips import NONE, ClipRecognizer, spans_of
+from recognizers.clips.cutting import LEAST_SAMPLES
 from recognizers.contract import Floats, Track, images_of
 from recognizers.learning import LabelledFlight, Model, Training, TrainingError
 from recognizers.learning.contract import held_out
-from recognizers.mavr.examples import LEAST_FRAMES, clips_in, examples_of, shrunk
+from recognizers.mavr.examples import clips_in, examples_of
 from recognizers.mavr.varying import Augmentation, scaled
 from recognizers.mavr.views import CHANNELS, rows_for, views_of
+from recognizers.tracker.watcher import _shrunk
 from recognizers.vocabulary import UNSCORED
 
 _RANGES = {
@@ -38,7 +40,7 @@ class Mavr(ClipRecognizer):
     """Names a small vehicle's action from the colours, the optical flow and the motion masks of 16 frames."""
 
     architecture: Literal["mavr", "c3d"] = "mavr"
-    views: tuple[str, ...] = tuple(CHANNELS)
+    views: str = "rgb,flow,mask"
     pyramid: bool = True
     attention: bool = True
     alignment: float = 0.5  # the weight of that loss
@@ -48,9 +50,9 @@ class Mavr(ClipRecognizer):
     halvings: int = 2  # of the frames, within a branch
     crop: bool = True  # to where the vehicle moves
     augmentation: Augmentation = "all"
-    actions: tuple[str, ...] = ()  # the labels to learn; by default each pattern in the data but `hover`
+    actions: str = ""  # the labels to learn, with commas between; by default each pattern in the data but `hover`
     windows: int = 2  # learned from for each maneuver, besides its own clip
-    epochs: int = 8
+    epochs: int = 5
     steps: int = 0  # in an epoch; by default a pass over the examples
     batch: int = 32
     rate: float = 0.004
@@ -60,6 +62,10 @@ class Mavr(ClipRecognizer):
         "small": {},
         "paper": _PAPER | {"epochs": 25, "batch": 64, "rate": 0.0003},
     }
+
+    @property
+    def branches(self) -> list[str]:
+        return _listed(self.views)
 
     def fit(self, flights: Sequence[LabelledFlight], training: Training | None = None) -> Self:
         from recognizers.learning.networks import arrays_of
@@ -71,8 +77,8 @@ class Mavr(ClipRecognizer):
         spans = self._spans_in(flights)
         classes = [*spans, NONE]
         prepare = partial(examples_of, classes=classes, count=self.windows, size=self.size, crop=self.crop)
-        examples = (training.prepared(*each) for each in (("clips", prepare, flights), ("checks", prepare, checks)))
-        network = fitted(self, classes, next(examples), next(examples), training)
+        taught, held = training.prepared("clips", prepare, flights), training.prepared("checks", prepare, checks)
+        network = fitted(self, classes, taught, held, training)
         return self.adopt(Model(arrays_of(network), {"classes": classes, "spans": spans}))
 
     def adopt(self, model: Model) -> Self:
@@ -84,7 +90,7 @@ class Mavr(ClipRecognizer):
         return super().adopt(model)
 
     def reduced(self, image: Any) -> Any:
-        return shrunk(image)
+        return _shrunk(image)
 
     def windows_s(self) -> dict[float, list[int]]:
         """Each holds the longest of its classes, since part of an action is no action."""
@@ -93,7 +99,7 @@ class Mavr(ClipRecognizer):
 
     def views_of(self, clip: Track) -> NDArray[np.uint8]:
         """Of a clip with `time_s` and `image`: red, green, blue, flow across, flow down and mask, for 16 frames."""
-        pictures = [shrunk(images_of(clip)[row]) for row in rows_for(clip["time_s"]).ravel()]
+        pictures = [_shrunk(images_of(clip)[row]) for row in rows_for(clip["time_s"]).ravel()]
         return views_of(clip["time_s"], pictures, self.size, self.crop)
 
     def chances(self, clips: Sequence[Track]) -> Floats:
@@ -110,16 +116,16 @@ class Mavr(ClipRecognizer):
         clips, filmed = [], False
         for flight in flights:
             patterns = {each.label for each in flight.labels if each.tier == "pattern"} - {UNSCORED, "hover"}
-            clips += clips_in(flight, self.actions or sorted(patterns))
+            clips += clips_in(flight, _listed(self.actions) or sorted(patterns))
             filmed = filmed or bool(flight.video)
         if not filmed:
             raise TrainingError("mavr learns from video, and these flights have none. Generate them with --video.")
         spans = spans_of(clips)
-        if missing := [name for name in self.actions if name not in spans]:
+        if missing := [name for name in _listed(self.actions) if name not in spans]:
             raise TrainingError(f"No video that it learns from shows '{missing[0]}'.")
         if len(spans) < 2:
             raise TrainingError(
-                f"mavr needs clips of two classes or more, each of at least {LEAST_FRAMES} frames, and these videos "
+                f"mavr needs clips of two classes or more, each of at least {LEAST_SAMPLES} frames, and these videos "
                 f"have {f'only {min(spans)}' if spans else 'none'}. `hover` counts only if `actions` names it."
             )
         return spans
@@ -132,5 +138,9 @@ class Mavr(ClipRecognizer):
         for name, known in (("architecture", ("mavr", "c3d")), ("augmentation", get_args(Augmentation))):
             if getattr(self, name) not in known:
                 raise TrainingError(f"{name} must be one of {', '.join(known)}, not {getattr(self, name)!r}.")
-        if not self.views or len(set(self.views) & set(CHANNELS)) < len(self.views):
-            raise TrainingError(f"views must be some of {', '.join(CHANNELS)}, each once, not {list(self.views)}.")
+        if not self.branches or len(set(self.branches) & set(CHANNELS)) < len(self.branches):
+            raise TrainingError(f"views must be some of {', '.join(CHANNELS)}, each once, not '{self.views}'.")
+
+
+def _listed(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]

@@ -20,7 +20,7 @@ _BODY_PX = 30
 
 def likeliest_trail(blobs: Sequence[Floats], changed: Sequence[Mask]) -> dict[int, Floats]:
     """Its blob in each frame where it has one. `changed` are the frames' moving pixels."""
-    frames, rows = np.repeat(np.arange(len(blobs)), [len(each) for each in blobs]), np.concatenate(blobs)
+    frames, rows = [frame for frame, own in enumerate(blobs) for _ in own], np.concatenate(blobs)
     heads = np.array([_headness(blob, changed[frame]) for frame, blob in zip(frames, rows, strict=True)])
     scores, costs = rows[:, LIKENESS] + _SEEN_REWARD - _HEAD_COST * heads, _link_costs(frames, rows)
     links = np.full(len(rows), -1)
@@ -30,11 +30,11 @@ def likeliest_trail(blobs: Sequence[Floats], changed: Sequence[Mask]) -> dict[in
             scores[row], links[row] = scores[row] + gain, before
     trail, row = {}, int(np.argmax(scores)) if len(rows) else -1
     while row >= 0:
-        trail[int(frames[row])], row = rows[row], links[row]
+        trail[frames[row]], row = rows[row], links[row]
     return trail
 
 
-def _link_costs(frames: Floats, blobs: Floats) -> Floats:
+def _link_costs(frames: list[int], blobs: Floats) -> Floats:
     """To each blob from each other."""
     gaps, widths = np.subtract.outer(frames, frames), blobs[:, WIDTH] + _BLUR_PX
     apart = np.hypot(*(np.subtract.outer(blobs[:, axis], blobs[:, axis]) for axis in (X, Y)))

@@ -59,4 +59,5 @@ def _resampling(size: int, zoom: float, random: Generator) -> Singles:
     """The matrix that interpolates one axis."""
     scale, middle = np.exp(zoom + random.uniform(-_MOST_STRETCH, _MOST_STRETCH)), (size - 1) / 2
     places = (np.arange(size) - middle) * scale + middle + size * random.uniform(-_MOST_SHIFT, _MOST_SHIFT)
-    return np.maximum(1.0 - np.abs(np.clip(places, 0, size - 1)[:, None] - np.arange(size)), 0.0).astype(np.float32)
+    apart = np.abs(np.clip(places, 0, size - 1)[:, None] - np.arange(size))
+    return np.asarray(np.maximum(1.0 - apart, 0.0), np.float32)
