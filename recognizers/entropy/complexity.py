@@ -67,7 +67,7 @@ def _entropy(values: Floats, order: Record, dimension: int, delay: int, toleranc
             for axis in range(2, dimension):
                 _keep_within(alive[own], vectors[axis, own], firsts[place + axis * delay], widths[place + axis * delay])
             found = _matches(alive[own], vectors[0, own], vectors[dimension, own], ranges)
-            matches, further = matches + np.int64(found[0]), further + np.int64(found[1])
+            matches, further = matches + found[0], further + found[1]
         total += math.log(matches / shorter) / shorter
         total -= math.log(further / longer) / longer if place < longer else 0.0
     return total
@@ -129,7 +129,7 @@ def recurrence_plots(rows: Floats, embedding: Embedding) -> NDArray[np.bool_]:
     scaled = (rows / np.maximum(rows.std(1, keepdims=True), 1e-12)).astype(np.float32)
     near = np.abs(scaled[:, :, None] - scaled[:, None, :]) <= _RADIUS
     size = rows.shape[1] - (embedding.dimension - 1) * embedding.delay
-    plots = near[:, :size, :size].copy()
+    plots: NDArray[np.bool_] = near[:, :size, :size].copy()
     for shift in range(embedding.delay, embedding.dimension * embedding.delay, embedding.delay):
         plots &= near[:, shift : shift + size, shift : shift + size]
     return plots

@@ -94,7 +94,7 @@ def _spells(settings: Settings, flights: Sequence[LabelledFlight]) -> Iterator[t
 
 
 def _pieces(settings: Settings, classes: Sequence[str], flights: Sequence[LabelledFlight]) -> Arrays:
-    found = []
+    found: list[Arrays] = []
     for labels, spell, pieces in _spells(settings, flights):
         times_s = times_of(spell, pieces)
         own = [each for each in labels if any(matches(name, each.label) for name in classes)]
@@ -106,7 +106,7 @@ def _pieces(settings: Settings, classes: Sequence[str], flights: Sequence[Labell
                 "statistics": statistics_of(spell, pieces, settings.clustered),
                 "series": series_of(spell, pieces, settings.fused, POINTS).astype(np.float32),
                 "seconds": np.diff(times_s)[:, 0],
-                "within": inside.any(1),
+                "within": inside.sum(1) > 0,
                 "ends": np.bincount(np.array(ends, int), minlength=len(pieces)),
             }
         )
@@ -146,7 +146,7 @@ def _fits(times_s: Floats, labels: Sequence[Segment]) -> Floats:
     union_s = np.diff(times_s) + [each.end_s - each.start_s for each in labels] - shared_s
     overlaps = shared_s / union_s
     shares = overlaps * (overlaps >= _LEAST_OVERLAP) / overlaps.max(0, initial=_LEAST_OVERLAP)
-    return np.interp(shares.max(1, initial=0.0), _BEHIND, [0.0, 1.0])
+    return np.asarray(np.interp(shares.max(1, initial=0.0), _BEHIND, [0.0, 1.0]))
 
 
 def _joined(parts: Sequence[Arrays]) -> Arrays:

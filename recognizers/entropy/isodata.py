@@ -50,8 +50,8 @@ def isodata(points: Floats, centres: Floats, wanted: int, limits: Thresholds) ->
     """The centres that these grow into. Between half and twice the wanted number, it splits and merges by turns."""
     seen = set()
     for iteration in range(_ITERATIONS):
-        counts = np.bincount(nearest(points, centres), minlength=len(centres))
-        owners = nearest(points, centres := centres[counts >= min(limits.members, counts.max())])
+        sizes = np.bincount(nearest(points, centres), minlength=len(centres))
+        owners = nearest(points, centres[sizes >= min(limits.members, sizes.max())])
         counts, centres = _centres(points, owners)
         if (state := (iteration % 2, owners.tobytes())) in seen or iteration == _ITERATIONS - 1:
             break

@@ -1,6 +1,6 @@
 """The entropy library: each maneuver's range of entropy, and measured stretches that settle where ranges overlap."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,8 @@ class Library(NamedTuple):
             rivals = KDTree(measures / scales[-1]).query(measures[examples] / scales[-1], _RIVALS)[1].ravel()
             kept += [examples, np.setdiff1d(rivals, [len(measures), *np.flatnonzero(own)])]
         rows = np.unique(np.concatenate(kept))
-        return cls(np.array(ranges), np.array(scales), *(each[rows].astype(np.float16) for each in (measures, fits)))
+        stored: Any = np.float16
+        return cls(np.array(ranges), np.array(scales), measures[rows].astype(stored), fits[rows].astype(stored))
 
     def nearest_mean(self, entropy: Floats) -> NDArray[np.intp]:
         return np.asarray(np.abs(entropy[:, None] - self.ranges[:, 1]).argmin(1))

@@ -1,5 +1,6 @@
 """The settings of `entropy`, which docs/entropy.md explains."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -26,7 +27,7 @@ class Settings:
     least_chance: float = 0.2
 
     def check(self) -> None:
-        choices = {"keys": KEYS, "clustered": WANDER, "fused": WANDER, "evidence": EVIDENCE}
+        choices: dict[str, Collection[str]] = {"keys": KEYS, "clustered": WANDER, "fused": WANDER, "evidence": EVIDENCE}
         for name, known in (choices | {"naming": ("runs", "clusters")}).items():
             value = getattr(self, name)
             if not value or not set([value] if name in ("evidence", "naming") else value) <= set(known):

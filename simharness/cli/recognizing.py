@@ -133,15 +133,16 @@ def _flight(found: "Recognition", name: str, rows: list[Row], indoors: bool, eve
 def _findings(found: "Recognition", name: str) -> str:
     findings = found.findings.get(name, ())
     figures = list(dict.fromkeys(figure for each in findings for figure in each.figures))
-    cells: list[list[object]] = [["finding", "what", "stretches", "length", *figures]] + [
+    rows = [
         [
-            *(each.name, each.about, len(each.spans_s)),
+            *(each.name, each.about, str(len(each.spans_s))),
             printing.clock(sum(end_s - start_s for start_s, end_s in each.spans_s)),
             *(f"{round(each.figures[key], 2):zg}" if key in each.figures else "" for key in figures),
         ]
         for each in findings
     ]
-    return printing.table([[inert(str(cell)) for cell in row] for row in cells]) if findings else ""
+    header = ["finding", "what", "stretches", "length", *figures]
+    return printing.table([list(map(inert, row)) for row in (header, *rows)]) if findings else ""
 
 
 def _is_part(segment: "Segment", patterns: "Sequence[Segment]") -> bool:
