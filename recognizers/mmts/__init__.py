@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _ROOM = 1.25  # a window is this much longer than a maneuver that it is to hold
 _LEAST_SHARE = 0.2  # of a window; a shorter window places a smaller maneuver better
 _MOST_WINDOWS = 8
+_SHORTEST_WINDOW_S = 0.2
 _CLIPS_AT_ONCE = 32
 
 
@@ -67,7 +68,10 @@ class Mmts(Settings, ClipRecognizer):
         elif self.reads_image:
             folder()  # so that a missing package is named now, and not in flight
         self.network_ = restored(lambda: network_for(self), model.arrays)
-        return super().adopt(model)
+        super().adopt(model)
+        if min(self.windows_s()) < _SHORTEST_WINDOW_S:
+            raise TrainingError("The labelled maneuvers are too short to be shapes. Times must be in seconds.")
+        return self
 
     def picture(self, clip: Track) -> "Image":
         """The image that the network is shown."""

@@ -58,7 +58,7 @@ def _thinned(points: Floats, low: Floats, high: Floats) -> Floats:
         (points[:, axis] < low[axis]) * 4**axis + (points[:, axis] > high[axis]) * 2 * 4**axis for axis in (0, 1)
     )
     changes = np.diff(sides, prepend=-1, append=-1) != 0
-    return points[(sides == 0) | changes[:-1] | changes[1:]]
+    return points[np.flatnonzero((sides == 0) | changes[:-1] | changes[1:])]
 
 
 @cache

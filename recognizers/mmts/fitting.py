@@ -22,7 +22,7 @@ from recognizers.mmts.settings import Settings
 
 _WEIGHT_DECAY = 1e-4  # the paper's
 _PYRAMID_RATE = 1 / 3  # of `encoder_rate`, at which it hardly learns
-_FROZEN_RATE = 4  # times `learning_rate`, since the fusion starts from nothing
+_FROZEN_RATE = 10  # times `learning_rate`, since the fusion starts from nothing
 _MOST_WINDOWS = 400  # of one flight
 _VALIDATION_WINDOWS = 1000
 _CLUSTERED_WINDOWS = 1000

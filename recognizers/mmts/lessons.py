@@ -56,7 +56,8 @@ class Cutter:
     windows: int  # of a flight
 
     def __call__(self, flights: Sequence[LabelledFlight]) -> Arrays:
-        classes, lessons, lengths = list(self.settings.patterns), [], []
+        classes, lengths = list(self.settings.patterns), []
+        lessons: list[tuple[Track, Any, Any]] = []
         for flight in flights:
             track = cleaned(flight.track, flight.kind) if flight.track else {"time_s": np.empty(0)}
             if len(track["time_s"]) >= _LEAST_SAMPLES:
@@ -110,12 +111,12 @@ def _drawn(
 ) -> tuple[float, float]:
     """Mostly around a maneuver, and otherwise anywhere."""
     if anchors and random.random() < 0.75:
-        start_s, end_s = anchors[random.integers(len(anchors))]
+        start_s, end_s = anchors[int(random.integers(len(anchors)))]
         spare_s = (end_s - start_s) * (log_uniform(random, 0.6, 6.0) - 1.0)
         before_s = spare_s * random.uniform(-0.1, 1.1)
         return start_s - before_s, end_s + spare_s - before_s
     if anchors and random.random() < 0.3:
-        length_s = np.ptp(anchors[random.integers(len(anchors))]) * random.uniform(1.0, 3.0)
+        length_s = np.ptp(anchors[int(random.integers(len(anchors)))]) * random.uniform(1.0, 3.0)
     else:
         length_s = (last_s - first_s) * log_uniform(random, 0.12, 1.0)
     start_s = first_s + random.random() * (last_s - first_s - length_s)

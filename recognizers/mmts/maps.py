@@ -106,6 +106,6 @@ def _from_raster(raster: Raster, view: _View) -> Image:
     shares = (np.arange(view.size) + 0.5) / view.size - 0.5
     columns = np.floor((view.centre[0] + shares * view.extent[0] - west) % 360.0 / (east - west) * width)
     rows = np.floor((north - view.centre[1] + shares * view.extent[1]) / (north - south) * height)
-    image = raster.pixels[np.ix_(rows.clip(0, height - 1).astype(int), columns.clip(0, width - 1).astype(int))]
+    image: Image = raster.pixels[np.ix_(rows.clip(0, height - 1).astype(int), columns.clip(0, width - 1).astype(int))]
     image[(rows < 0) | (rows >= height)] = image[:, columns >= width] = LAND
     return image

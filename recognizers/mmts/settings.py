@@ -67,7 +67,7 @@ class Settings:
     frozen_epochs: int = 2
     epochs: int = 3
     encoder_rate: float = 3e-3
-    learning_rate: float = 5e-4
+    learning_rate: float = 2e-4
     warm_start: bool = False
 
     @property
