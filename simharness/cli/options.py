@@ -9,7 +9,8 @@ Backend = Annotated[
     str | None, typer.Option(help="jsbsim (the default where it has the vehicle), synthetic, xplane or crazyflie.")
 ]
 Recognizer = Annotated[
-    str | None, typer.Option(help="A name, or module:attribute; by default rules, or tracker for a quadrotor's video.")
+    str | None,
+    typer.Option(help="A name, a model's folder, or module:attribute; by default rules, or tracker for a video."),
 ]
 Address = Annotated[
     str | None, typer.Option(help="A Crazyflie's URI; or X-Plane's host:port or 'discover', by default this computer.")
