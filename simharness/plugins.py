@@ -120,6 +120,12 @@ BACKENDS = Registry(
 RECOGNIZERS = RecognizerRegistry(
     "recognizer",
     {
+        "bo_svm": "recognizers.bo_svm:BoSvm",
+        "dtw": "recognizers.dtw:Dtw",
+        "dualview": "recognizers.dualview:DualView",
+        "entropy": "recognizers.entropy:Entropy",
+        "mavr": "recognizers.mavr:Mavr",
+        "mmts": "recognizers.mmts:Mmts",
         "rules": "recognizers.rules:Rules",
         "sequence": "recognizers.sequence:Sequence",
         "silent": "recognizers.silent:Silent",
