@@ -21,6 +21,8 @@ from recognizers.silent import Silent
 from recognizers.thresholds import QUADROTOR
 from recognizers.vocabulary import Segment
 
+_LABELS: Sequence[str] = ("climb", "level_flight", "descent", "straight", "left_turn", "right_turn")
+_LABEL_MAP: Mapping[str, str] = MappingProxyType({"level_flight": "level"})
 _METHODS = ("svm", "lstm", "cnn_bilstm")
 _LIMITS = {
     "samples": (16, math.inf),
@@ -66,8 +68,8 @@ class BoSvm(Trainable):
         "paper": {"trials": 50, "folds": 10, "search_samples": 10_890, "gamma_range": (0.1, 1000.0)}
         | {"hidden": 128, "epochs": 50},
     }
-    labels = ("climb", "level_flight", "descent", "straight", "left_turn", "right_turn")
-    label_map = MappingProxyType({"level_flight": "level"})
+    labels = _LABELS
+    label_map = _LABEL_MAP
 
     def fit(self, flights: Sequence[LabelledFlight], training: Training | None = None) -> Self:
         self.check_settings()
@@ -106,7 +108,7 @@ class BoSvm(Trainable):
         self.tiers_ = Tiers(classifier, classes, Scaling(self.compress, self.absolute, mean, deviation))
         self._sensing = Sensing(tuple(model.facts["instruments"]), self.absolute)
         self.labels = tuple(label for own in self.tiers_.labels.values() for label in own)
-        self.label_map = {name: ours for name, ours in BoSvm.label_map.items() if name in self.labels}
+        self.label_map = {name: ours for name, ours in _LABEL_MAP.items() if name in self.labels}
         return super().adopt(model)
 
     def open(self, kind: str | None = None) -> Stream:

@@ -58,7 +58,7 @@ def fitted_to(settings: "BoSvm", examples: Arrays, checks: Arrays | None, traini
         return scaling(some["runs"][rows]), np.searchsorted(present, some["classes"][rows])
 
     runs, right = scaled(examples)
-    instruments = [name for name, seen in zip(INSTRUMENTS, examples["instruments"].any(axis=0), strict=True) if seen]
+    instruments = [name for place, name in enumerate(INSTRUMENTS) if examples["instruments"][:, place].any()]
     facts: dict[str, Any] = {"classes": classes, "instruments": instruments, "samples": len(runs)}
     arrays = {"mean": scaling.mean, "deviation": scaling.deviation}
     if settings.method != "svm":

@@ -51,7 +51,7 @@ class Machine:
         if samples.shape[1:] != self._vectors.shape[1:]:
             raise ValueError(f"it takes {self._vectors.shape[1]} channels")
         samples = np.ascontiguousarray(samples, float)
-        return _decide(samples, self._vectors, self._weights, self._kernel, self._gamma) + self._offsets
+        return np.asarray(_decide(samples, self._vectors, self._weights, self._kernel, self._gamma) + self._offsets)
 
     def predict(self, samples: Floats) -> NDArray[np.intp]:
         """By votes, as libsvm does."""

@@ -1,6 +1,5 @@
 """Bayesian optimisation: a Gaussian process, and expected improvement. It needs scikit-learn."""
 
-import math
 import warnings
 from collections.abc import Callable
 
@@ -45,5 +44,5 @@ def _most_promising(tried: Floats, seed: int) -> Floats:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # few points may well reach a bound
         process = GaussianProcessRegressor(shape, normalize_y=True).fit(points, scores)
     candidates = np.random.default_rng(seed_of(seed, len(tried))).random((_CANDIDATES, points.shape[1]))
-    gains = expected_improvement(*process.predict(candidates, return_std=True), scores.max(initial=-math.inf))
-    return np.asarray(candidates[gains.argmax()])
+    mean, deviation = process.predict(candidates, return_std=True)
+    return np.asarray(candidates[expected_improvement(mean, deviation, scores.max()).argmax()])

@@ -61,4 +61,4 @@ class Tiers:
     def _lead(self, margins: Floats, name: str, rivals: Sequence[str]) -> Floats:
         """Over the closest rival, so it is positive only for a class that beats them all."""
         columns = [self._classes.index(rival) for rival in rivals if rival != name]
-        return np.maximum(margins[:, self._classes.index(name), columns].min(axis=1, initial=SURE), -SURE)
+        return np.asarray(margins[:, self._classes.index(name), columns].min(axis=1, initial=SURE).clip(-SURE))

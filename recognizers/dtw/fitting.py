@@ -52,7 +52,8 @@ def fitted(settings: "Dtw", flights: Sequence[LabelledFlight], training: Trainin
         for label, template in _templates(example, settings.mirror):
             if label in classes:
                 templates[aspect_of(label)].append((classes.index(label), template))
-    arrays, counts = {}, np.unique([each.clip.label for each in examples], return_counts=True)[1]
+    arrays: dict[str, Floats] = {}
+    counts = np.unique([each.clip.label for each in examples], return_counts=True)[1]
     for aspect, own in templates.items():
         places, values = map(np.array, zip(*own, strict=True))
         radii = np.full(len(own), _RATE_RADIUS)
@@ -116,4 +117,4 @@ def _radii(settings: "Dtw", templates: Floats, indoors: bool) -> Floats:
         matcher = Matcher(template[None], VECTORS, settings.band, settings.penalty)
         nearest = np.sort(matcher.matches(foils(indoors), np.array([most]), 10 * _FOILS_WITHIN).distances)
         chance.append(max(nearest[_FOILS_WITHIN], least) if len(nearest) > _FOILS_WITHIN else most)
-    return _SHARE_OF_CHANCE[indoors] * np.array(chance)
+    return np.asarray(_SHARE_OF_CHANCE[indoors] * np.array(chance))
