@@ -159,6 +159,12 @@ def test_a_users_own_recognizer_trains_on_imported_videos_and_never_on_the_test_
     assert Brightness.load(tmp_path / "m").channels_used == [1, 2]
 
 
+@pytest.mark.parametrize("typed", ["climb,descent", "[climb, descent]", '["climb", "descent"]', "['climb', 'descent']"])
+def test_a_list_of_names_may_be_typed_in_any_usual_way(tmp_path, fleet, typed):
+    trained = simharness.train("dtw", fleet, out=tmp_path, settings={"labels_wanted": typed}, workers=1)
+    assert list(trained.settings["labels_wanted"]) == ["climb", "descent"]
+
+
 def test_settings_follow_scikit_learn():
     assert clone(Sequence(epochs=3)).set_params(steps=7).get_params() == Sequence(epochs=3, steps=7).get_params()
     with pytest.raises(InputError, match="has not been trained"):

@@ -18,8 +18,9 @@ from simharness.plugins import RECOGNIZERS, default_recognizer
 from simharness.recording import layout
 from simharness.recording.reading import Recording
 from simharness.report.markup import counted
+from simharness.scoring import Scores
 
-__all__ = ["Evaluation", "evaluate"]
+__all__ = ["Evaluation", "evaluate", "hindsight_scores"]
 
 _LEAST_BATCHES = 16  # so that a small set still spreads over several cores
 
@@ -87,6 +88,14 @@ def evaluate(
     except OSError as error:
         raise InputError(f"The report cannot be written to {path}: {error.strerror or error}.") from None
     return evaluation
+
+
+def hindsight_scores(
+    dataset: Dataset, recognizer: RecognizerLike, pool: Workers, progress: Callable[[float, float], None]
+) -> Scores | None:
+    """None where no flight can be scored."""
+    (marks,) = _judged(dataset, Entrants({"": recognizer}, ["offline"]), pool, progress).marks.values()
+    return marks.tally.scores() if marks.flights else None
 
 
 def _which_flights(dataset: Dataset, part: str | None, split: str) -> str:

@@ -56,9 +56,10 @@ class Sheet:
 @dataclass(frozen=True)
 class Entrants:
     given: Mapping[str, RecognizerLike]  # by name
+    modes: Sequence[str] = MODES
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"given": self.given}  # each worker loads its own
+        return {"given": self.given, "modes": self.modes}  # each worker loads its own
 
     @cached_property
     def loaded(self) -> dict[str, Recognizer]:
@@ -66,7 +67,7 @@ class Entrants:
 
     def blank_sheet(self) -> Sheet:
         labels = {name: declared_labels(each) for name, each in self.loaded.items()}
-        return Sheet({(name, mode): Marks(Tally(labels[name])) for name in labels for mode in MODES})
+        return Sheet({(name, mode): Marks(Tally(labels[name])) for name in labels for mode in self.modes})
 
     def judge(self, batch: Batch) -> tuple[int, Sheet]:
         sheet = self.blank_sheet()
@@ -79,7 +80,7 @@ class Entrants:
                 sheet.skipped["no truth"] += 1
             else:
                 for entrant, recognizer in self.loaded.items():
-                    _mark(recognizer, view, {mode: sheet.marks[entrant, mode] for mode in MODES})
+                    _mark(recognizer, view, {mode: sheet.marks[entrant, mode] for mode in self.modes})
         return batch.number, sheet
 
 
@@ -96,9 +97,10 @@ def _mark(recognizer: Recognizer, view: FlightView, marks: Mapping[str, Marks]) 
         for each in marks.values():
             each.unread[reason] += 1
         return
-    live = attempt(recognizer, view, "live")
-    hindsight = (offline(live[0]), live[1]) if recognizer.frames else attempt(recognizer, view, "offline")
-    for own, (answered, failure) in ((marks["offline"], hindsight), (marks["live"], live)):
+    filmed = attempt(recognizer, view, "live") if recognizer.frames else None  # one pass serves both modes
+    for mode, own in marks.items():
+        answered, failure = filmed or attempt(recognizer, view, mode)
+        answered = offline(answered) if filmed and mode == "offline" else answered
         tally = Tally(declared_labels(recognizer)).add(answered.truth or (), answered.found)
         own.tally.merge(tally)
         own.flights[view.name] = FlightCounts.of(tally)

@@ -5,7 +5,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from recognizers.learning.contract import seed_of
 from simharness.datasets import splits
 from simharness.datasets.dataset import Dataset, open_dataset
 from simharness.errors import InputError, RigError, blaming, needs_extra
-from simharness.jobs.evaluation import evaluate
+from simharness.jobs.evaluation import hindsight_scores
 from simharness.jobs.preflight import RecognizerLike
 from simharness.jobs.training.card import card_of
 from simharness.jobs.training.flights import Practice, Stored, parts_of
@@ -159,8 +159,8 @@ def _fit(learner: Trainable, flights: Stored, training: Training) -> None:
 def _scores(
     learner: Trainable, validation: Dataset, workers: int | None, progress: Callable[[str, float, float], None]
 ) -> Mapping[str, Any] | None:
+    if not len(validation):
+        return None
     some = validation.filter(lambda flights: flights.index < _MOST_SCORED)
-    with suppress(InputError):  # none of them can be scored
-        judged = evaluate(some, learner, workers=workers, progress=lambda *done: progress("Scoring", *done))
-        return judged.results[0].scores
-    return None
+    with Workers(workers) as pool:
+        return hindsight_scores(some, learner, pool, lambda *done: progress("Scoring", *done))

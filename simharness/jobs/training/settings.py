@@ -1,6 +1,7 @@
 """A recognizer's settings from a preset and from what the user typed."""
 
 import inspect
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -30,7 +31,8 @@ def _typed(parameter: inspect.Parameter, value: Any) -> Any:
     annotated = parameter.annotation is not parameter.empty
     adapter: TypeAdapter[Any] = TypeAdapter(parameter.annotation if annotated else type(parameter.default))
     if isinstance(value, str):
-        for text in (value, f"[{value}]"):  # a list may be typed without its brackets
+        names = json.dumps([each.strip(" '") for each in value.strip("[]").split(",")])
+        for text in (value, f"[{value}]", names):  # a list may be typed without its brackets or quotes
             with suppress(ValidationError):
                 return adapter.validate_json(text)
     try:
