@@ -30,6 +30,7 @@ from recognizers.dualview.ranking import ranked
 from recognizers.dualview.views import Lens
 from recognizers.learning import LabelledFlight, Training
 from recognizers.learning.files import WEIGHTS
+from recognizers.learning.networks import parameters_in
 from recognizers.vocabulary import Segment, tier_of
 from simharness.jobs.training.flights import Stored
 from simharness.plugins import load_recognizer
@@ -219,7 +220,7 @@ class Bench:
             "segment F1": scores["f1"],
             "median delay, s": scores["median_delay_s"] or np.nan,
             "times real time": np.ptp(flight.track["time_s"]) / (time.process_time() - began_s),
-            "parameters": sum(values.size for values in model.model_.arrays.values()),
+            "parameters": parameters_in(model.reader),
             "MB": (folder / WEIGHTS).stat().st_size / 1e6,
             "training, CPU s": float((folder / "seconds.txt").read_text(encoding="utf-8")),
         }

@@ -72,12 +72,12 @@ class DualView(Settings, ClipRecognizer):
         if self.classifier == "svm":
             from recognizers.dualview.svm import Machines
 
-            self._reader: Any = Machines(model.arrays)
+            self.reader: Any = Machines(model.arrays)
         else:
             from recognizers.dualview.network import adopted
 
-            self._reader = adopted(self, self._groups(self.classes), model.arrays)
-        trial = self._reader.shares(np.zeros((1, 2, self.size, self.size, 3), np.uint8))
+            self.reader = adopted(self, self._groups(self.classes), model.arrays)
+        trial = self.reader.shares(np.zeros((1, 2, self.size, self.size, 3), np.uint8))
         if trial.shape != (1, len(self.classes)) or not np.isfinite(trial).all():
             raise ValueError("its weights give no answer for each of its classes")
         return self
@@ -88,7 +88,7 @@ class DualView(Settings, ClipRecognizer):
         at_once, rows = max(_PIXELS_AT_ONCE // self.size**2, 1), [np.zeros((0, len(self.classes)))]
         for start in range(0, len(clips), at_once):
             curves = np.array([self.lens.curves(clip) for clip in clips[start : start + at_once]])
-            rows.append(self._reader.shares(pictures_of(curves, self.size)))
+            rows.append(self.reader.shares(pictures_of(curves, self.size)))
         return np.concatenate(rows)
 
     def named(self, clips: Sequence[Track]) -> list[str]:
@@ -148,7 +148,8 @@ class DualView(Settings, ClipRecognizer):
         labels = (segment.label for flight in flights for segment in flight.labels)
         wanted = list(dict.fromkeys(self.maneuvers)) or usual_classes(labels)
         clips: list[Clip] = []
-        paths, has_altitude = [], False
+        paths: list[tuple[Floats, Floats]] = []
+        has_altitude = False
         for flight in filter(lambda flight: flight.track, flights):
             own = list(drawable_clips(flight._replace(track=cleaned(flight.track, flight.kind)), wanted))
             clips += [clip for clip, _ in own]

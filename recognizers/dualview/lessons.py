@@ -69,7 +69,7 @@ class Teacher:
     def _windows(self, clips: Sequence[Clip], time_s: Floats, random: Generator) -> Iterator[Clip]:
         for _ in range(round(self.windows * max(len(clips), 1)) if len(time_s) else 0):
             if clips and random.random() < _SHARE_NEAR_CLIPS:
-                _, _, start_s, end_s = clips[random.integers(len(clips))]
+                _, _, start_s, end_s = clips[int(random.integers(len(clips)))]
                 length_s = (end_s - start_s) * log_uniform(random, 0.3, 2.0)
             else:
                 start_s, end_s, length_s = time_s[0], time_s[-1], log_uniform(random, *self.window_range_s)
@@ -100,7 +100,7 @@ def varied(flight: LabelledFlight, classes: Sequence[str], how: Augmenting, rand
     symmetric = all(name in (*LABELS, *GROUPS) and mirrored_label(name) in classes for name in classes)
     full, indoors = how == "full", flight.kind == QUADROTOR
     variation = Augmentation(rotate=full, mirror=full and symmetric).draw(random, "", indoors=indoors)
-    track = {name: flight.track[name] for name in ("time_s", "east_m", "north_m", "altitude_m")}
+    track: Track = {name: flight.track[name] for name in ("time_s", "east_m", "north_m", "altitude_m")}
     track = shifted(track, -track["east_m"][0], -track["north_m"][0])
     track = variation.of_track(worn(track, random) if full and not indoors else track)
     if "latitude" in flight.track:

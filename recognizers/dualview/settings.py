@@ -1,7 +1,7 @@
 """The settings of `dualview`. Their defaults are the preset `small`."""
 
 from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import BeforeValidator, Field, PositiveInt, TypeAdapter, ValidationError
 
@@ -46,9 +46,9 @@ class Settings:
     def check(self) -> None:
         """Also gives each setting its type, since JSON has no tuples."""
         for field in fields(Settings):
-            value = getattr(self, field.name)
+            value, kind = getattr(self, field.name), cast(Any, field.type)
             try:
-                setattr(self, field.name, TypeAdapter(field.type).validate_python(value))
+                setattr(self, field.name, TypeAdapter(kind).validate_python(value))
             except ValidationError as error:
                 raise TrainingError(f"{field.name}={value}: {error.errors()[0]['msg']}.") from None
         if "straight" in self.maneuvers:

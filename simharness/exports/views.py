@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,7 @@ from simharness.exports.placing import safe_names
 from simharness.jobs.importing.names import PARTS
 
 
-@dataclass(frozen=True)
-class Painter:
-    folder: Path
-    classes: Mapping[str, str]  # the folder of each class that is wanted
-
+class Painter(clips.Cutter):
     def cut(
         self, piece: tuple[Dataset, Mapping[str, str], Mapping[str, str | None]]
     ) -> tuple[list[dict[str, Any]], Counter[str]]:
