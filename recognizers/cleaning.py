@@ -41,6 +41,7 @@ _STATE = np.dtype(
     [
         ("least_step_s", "f8"),
         ("in_degrees", "?"),
+        ("hovers", "?"),
         ("latest_s", "f8"),
         ("samples", "i8"),  # in all chunks so far
         ("released", "i8"),  # fixes written for this chunk
@@ -84,9 +85,9 @@ _COARSEST_ALTITUDE_STEP_M = 30.5  # a Mode C transponder's 100 ft
 class Cleaner:
     """Cleans one flight, chunk by chunk. Samples closer in time than `least_step_s` are thinned out."""
 
-    def __init__(self, least_step_s: float = 0.75) -> None:
+    def __init__(self, least_step_s: float = 0.75, hovers: bool = False) -> None:
         self._state = np.zeros(1, _STATE)
-        self._state["least_step_s"] = least_step_s
+        self._state["least_step_s"], self._state["hovers"] = least_step_s, hovers
         self._state["latest_s"] = math.nan
         self._state["altitude_step_m"], self._state["corner_s"] = math.inf, -math.inf
         self._in_degrees = self._state["in_degrees"]
@@ -176,7 +177,7 @@ def _at_sight(state: Record, work: Record) -> int:
     last = work[_HELD if held_is_latest else LAST]
     if new.time_s <= last.time_s:
         return REPEATED if new.time_s == last.time_s else OUT_OF_ORDER
-    if new.given_east == last.given_east and new.given_north == last.given_north:
+    if new.given_east == last.given_east and new.given_north == last.given_north and not state.hovers:
         return STALE
     return THINNED if new.time_s - last.time_s < state.least_step_s else SPIKE
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from recognizers.vocabulary import LABELS, Segment
 
 Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
 
 # Samples of one flight, a column per channel: `time_s`, `latitude` and `longitude` (or `east_m` and `north_m`),
 # `altitude_m`, and whatever else the sensor gives. A missing value is NaN. Live samples also have `received_s`.

@@ -227,7 +227,7 @@ def test_a_model_whose_facts_were_changed_is_refused(tmp_path, fitted):
         ({"folds": 1}, FLIGHTS, "folds must be from 2"),
         ({"gamma_range": (5, 1)}, FLIGHTS, "gamma_range must be"),
         ({"c": float("nan")}, FLIGHTS, "c must be"),
-        ({"kernel": "cubic"}, FLIGHTS, "one of linear"),
+        ({"kernel": "cubic"}, FLIGHTS, "should be 'linear'"),
         ({"own_labels": ("climb",)}, FLIGHTS, "further classes"),
         ({"own_labels": ("stall",)}, FLIGHTS, "the label stall"),
         ({}, [], "have none"),

@@ -113,3 +113,9 @@ def test_a_model_is_needed_and_its_lengths_are_checked():
         Slopes().open()
     with pytest.raises(ValueError, match="out of range"):
         Slopes().adopt(Model({}, {"classes": ["climb"], "spans": {"climb": [0, 0, 0]}}))
+
+
+def test_a_quadrotor_that_goes_straight_up_keeps_its_samples():
+    time_s = np.arange(0.0, 5.0, 0.1)
+    track = {"time_s": time_s, "east_m": 0 * time_s, "north_m": 0 * time_s, "altitude_m": 1 + 0.2 * time_s}
+    assert cleaned(track, "quadrotor")["altitude_m"] == pytest.approx(track["altitude_m"])

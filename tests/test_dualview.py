@@ -262,9 +262,9 @@ def test_it_learns_a_users_own_labels_in_metres_with_holes_in_the_altitude():
         ({"size": 8, "widths": (4,) * 4}, "cannot be halved"),
         ({"fusion": "mix"}, "fusion=mix"),
         ({"rate": float("nan")}, "rate=nan"),
-        ({"maneuvers": "climb,spin"}, "no clip of 'spin'"),
-        ({"maneuvers": "climb,straight"}, "would outrank"),
-        ({"maneuvers": "climb"}, "only climb"),
+        ({"maneuvers": ("climb", "spin")}, "no clip of 'spin'"),
+        ({"maneuvers": ("climb", "straight")}, "would outrank"),
+        ({"maneuvers": ("climb",)}, "only climb"),
     ],
 )
 def test_bad_settings_are_refused(flights, settings, words):

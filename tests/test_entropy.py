@@ -207,7 +207,7 @@ def test_each_ablation_trains_and_answers(settings, lessons):
         ({"keys": ("yaw",)}, "Choose from turn"),
         ({"clusters": 0}, "from 1 to 50"),
         ({"clusters": 50}, "too few changes of trend"),
-        ({"least_chance": 2.0}, "at most 1"),
+        ({"least_chance": 2.0}, "from 0.001 to 1"),
         ({"classes": ("spin",)}, "No flight has the label 'spin'"),
         ({"classes": ("climb",)}, "names patterns"),
         ({"keys": ("plunge",), "clusters": 1, "classes": ("blink",)}, "No run of trends fits any label of blink"),

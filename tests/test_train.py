@@ -159,10 +159,13 @@ def test_a_users_own_recognizer_trains_on_imported_videos_and_never_on_the_test_
     assert Brightness.load(tmp_path / "m").channels_used == [1, 2]
 
 
-@pytest.mark.parametrize("typed", ["climb,descent", "[climb, descent]", '["climb", "descent"]', "['climb', 'descent']"])
+@pytest.mark.parametrize(
+    "typed",
+    ["left_turn,right_turn", "[left_turn, right_turn]", '["left_turn", "right_turn"]', "['left_turn', 'right_turn']"],
+)
 def test_a_list_of_names_may_be_typed_in_any_usual_way(tmp_path, fleet, typed):
     trained = simharness.train("dtw", fleet, out=tmp_path, settings={"labels_wanted": typed}, workers=1)
-    assert list(trained.settings["labels_wanted"]) == ["climb", "descent"]
+    assert list(trained.settings["labels_wanted"]) == ["left_turn", "right_turn"]
 
 
 def test_settings_follow_scikit_learn():

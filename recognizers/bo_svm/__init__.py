@@ -11,19 +11,20 @@ import numpy as np
 from recognizers.bo_svm.channels import CHANNELS, Sensing
 from recognizers.bo_svm.examples import CLASSES, Drawing, is_own_label
 from recognizers.bo_svm.fitting import fitted
-from recognizers.bo_svm.machine import KERNELS, Machine
+from recognizers.bo_svm.machine import KERNELS as KERNELS
+from recognizers.bo_svm.machine import Machine
 from recognizers.bo_svm.scaling import Scaling
 from recognizers.bo_svm.stream import Method, SampleStream, segments_of
 from recognizers.bo_svm.tiers import Classifier, Tiers
 from recognizers.contract import Stream, Track
 from recognizers.learning import LabelledFlight, Model, Trainable, Training, TrainingError
+from recognizers.learning.settings import check_settings
 from recognizers.silent import Silent
 from recognizers.thresholds import QUADROTOR
 from recognizers.vocabulary import Segment
 
 _LABELS: Sequence[str] = ("climb", "level_flight", "descent", "straight", "left_turn", "right_turn")
 _LABEL_MAP: Mapping[str, str] = MappingProxyType({"level_flight": "level"})
-_METHODS = ("svm", "lstm", "cnn_bilstm")
 _LIMITS = {
     "samples": (16, math.inf),
     "bollinger_sigmas": (0, 100),
@@ -72,16 +73,11 @@ class BoSvm(Trainable):
     label_map = _LABEL_MAP
 
     def fit(self, flights: Sequence[LabelledFlight], training: Training | None = None) -> Self:
-        self.check_settings()
+        self._check()
         return self.adopt(fitted(self, flights, training or Training()))
 
-    def check_settings(self) -> None:
-        for name, (low, high) in _LIMITS.items():
-            if not low <= getattr(self, name) <= high:
-                raise TrainingError(f"{name} must be from {low} to {high}, not {getattr(self, name)}.")
-        for name, choices in (("method", _METHODS), ("kernel", KERNELS)):
-            if getattr(self, name) not in choices:
-                raise TrainingError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)}.")
+    def _check(self) -> None:
+        check_settings(self, _LIMITS)
         for name in ("c", "gamma", "c_range", "gamma_range"):
             if not (np.diff([1e-9, *np.ravel(getattr(self, name)), 1e9]) >= 0.0).all():
                 raise TrainingError(
@@ -98,7 +94,7 @@ class BoSvm(Trainable):
         )
 
     def adopt(self, model: Model) -> Self:
-        self.check_settings()
+        self._check()
         classes = [str(name) for name in model.facts["classes"]]
         mean, deviation = (model.arrays[name].reshape(len(CHANNELS)) for name in ("mean", "deviation"))
         if not all(np.isfinite(values).all() for values in model.arrays.values()) or deviation.min() <= 0.0:

@@ -12,8 +12,8 @@ from recognizers.bo_svm.tiers import NEVER, SURE, Tiers
 from recognizers.book import Belief, Book
 from recognizers.cleaning import FIX, Cleaner, Records
 from recognizers.contract import Announcement, Floats, Stream, Track
+from recognizers.decoding import START_S, decode, no_run
 from recognizers.ledger import Span
-from recognizers.sequence.decoding import START_S, decode, no_run
 from recognizers.thresholds import THRESHOLDS
 from recognizers.vocabulary import Segment
 

@@ -63,7 +63,7 @@ def _shared_s(one: Segment, other: Segment) -> float:
 
 
 def cleaner_for(kind: str | None) -> Cleaner:
-    return Cleaner(0.075) if kind == QUADROTOR else Cleaner()
+    return Cleaner(0.075, hovers=True) if kind == QUADROTOR else Cleaner()
 
 
 def track_of(fixes: Records, in_degrees: bool) -> dict[str, Floats]:

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, groupby, pairwise
+from itertools import count, groupby, pairwise, takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -173,7 +173,7 @@ class _Sliding(Stream):
         return self._tell(now_s, ending)
 
     def _clip(self, from_s: float) -> Track | None:
-        rows = [row for row in self._rows if row["time_s"] >= from_s]
+        rows = list(takewhile(lambda row: row["time_s"] >= from_s, reversed(self._rows)))[::-1]
         if len(rows) < LEAST_SAMPLES:
             return None
         clip = {name: np.array([row[name] for row in rows]) for name in rows[-1]}

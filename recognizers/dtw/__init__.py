@@ -16,10 +16,11 @@ from recognizers.dtw.outline import POINTS, VECTORS, WHOLE, Path, shapes_of
 from recognizers.dtw.rates import HOVER, SHAPE, STEPS, aspect_of, rates_of
 from recognizers.dtw.warping import distance
 from recognizers.learning import LabelledFlight, Model, Training, TrainingError
+from recognizers.learning.settings import check_settings
 from recognizers.silent import Silent
 from recognizers.thresholds import QUADROTOR, QUADROTOR_THRESHOLDS
 
-__all__ = ["Dtw", "distance"]
+__all__ = ["Dtw", "TrainingError", "distance"]
 
 _LIMITS = {"examples": (1, 1000), "band": (0, POINTS), "penalty": (0, 1), "tolerance": (0.01, 100), "pace": (1, 30)}
 _RUNG = 1.5  # from one length of window to the next
@@ -59,16 +60,11 @@ class Dtw(ClipRecognizer):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"small": {"examples": 5}, "one": {"examples": 1}}
 
     def fit(self, flights: Sequence[LabelledFlight], training: Training | None = None) -> Self:
-        self._check_settings()
+        check_settings(self, _LIMITS)
         return self.adopt(fitted(self, flights, training or Training()))
 
-    def _check_settings(self) -> None:
-        for name, (low, high) in _LIMITS.items():
-            if not low <= getattr(self, name) <= high:
-                raise TrainingError(f"{name} must be from {low} to {high}, not {getattr(self, name)}.")
-
     def adopt(self, model: Model) -> Self:
-        self._check_settings()
+        check_settings(self, _LIMITS)
         super().adopt(model)
         self._indoors, self._templates = bool(model.facts["indoors"]), {}
         for aspect in dict.fromkeys(map(aspect_of, self.classes)):

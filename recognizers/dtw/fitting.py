@@ -16,7 +16,7 @@ from recognizers.dtw.rates import HOVER, SHAPE, aspect_of, rates_of
 from recognizers.dtw.variants import foils, ways_of
 from recognizers.learning import LabelledFlight, Model, Training, TrainingError
 from recognizers.learning.contract import seed_of
-from recognizers.sequence.scale import scale_of
+from recognizers.scale import scale_of
 from recognizers.vocabulary import UNSCORED, tier_of
 
 if TYPE_CHECKING:

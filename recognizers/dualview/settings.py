@@ -1,22 +1,19 @@
 """The settings of `dualview`. Their defaults are the preset `small`."""
 
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal, cast
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt, TypeAdapter, ValidationError
+from pydantic import Field, PositiveInt
 
 from recognizers.dualview.lessons import Augmenting
 from recognizers.dualview.views import Frame
 from recognizers.learning import TrainingError
-
-
-def _listed(value: Any) -> Any:
-    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+from recognizers.learning.settings import check_settings
 
 
 @dataclass
 class Settings:
-    maneuvers: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()  # by default the paper's and the user's own
+    maneuvers: tuple[str, ...] = ()  # by default the paper's and the user's own
     # The pictures.
     size: Annotated[int, Field(ge=8, le=1024)] = 32
     frame: Frame = "path"
@@ -44,13 +41,7 @@ class Settings:
     rate: Annotated[float, Field(gt=0, le=1)] = 2e-3
 
     def check(self) -> None:
-        """Also gives each setting its type, since JSON has no tuples."""
-        for field in fields(Settings):
-            value, kind = getattr(self, field.name), cast(Any, field.type)
-            try:
-                setattr(self, field.name, TypeAdapter(kind).validate_python(value))
-            except ValidationError as error:
-                raise TrainingError(f"{field.name}={value}: {error.errors()[0]['msg']}.") from None
+        check_settings(self, {})
         if "straight" in self.maneuvers:
             raise TrainingError("maneuvers: `straight` would outrank every climb. It is where no turn is found.")
         if self.kernel % 2 == 0:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 from recognizers.clips import NONE
 from recognizers.learning import TrainingError
+from recognizers.learning.settings import check_settings
 from recognizers.vocabulary import UNSCORED
 
 Network: TypeAlias = Literal["mmts", "transformer", "pvt", "cgru"]
@@ -75,16 +76,10 @@ class Settings:
         return self.network == "pvt" or (self.network == "mmts" and self.without != "image")
 
     def check(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if not isinstance(value, int | type(low)) or not low <= value <= high:
-                raise TrainingError(f"{name} must be from {low} to {high}, not {value!r}.")
+        check_settings(self, _RANGES)
         for name, factor in (("points", 4), ("points", self.patch), ("width", self.heads), ("image_size", 32)):
             if getattr(self, name) % factor:
                 raise TrainingError(f"{name} must be a multiple of {factor}, not {getattr(self, name)}.")
-        for name, choices in (("network", get_args(Network)), ("without", get_args(Part))):
-            if getattr(self, name) not in choices:
-                raise TrainingError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
         if self.network != "mmts" and self.without != "nothing":
             raise TrainingError(f"without={self.without} is an ablation of network=mmts, not of {self.network}.")
         if self.network != "mmts" and not (self.image_epochs if self.reads_image else self.sequence_epochs):

@@ -11,8 +11,8 @@ from recognizers.contract import Stream, Track
 from recognizers.kinds import infer_kind
 from recognizers.learning import LabelledFlight, Model, Trainable, Training, files
 from recognizers.room import AnyVehicleStream
+from recognizers.scale import INDOORS, OUTDOORS, SCALES, Scale, scale_of
 from recognizers.sequence.reading import Part
-from recognizers.sequence.scale import INDOORS, OUTDOORS, SCALES, Scale, scale_of
 from recognizers.sequence.stream import SequenceStream, segments_of
 from recognizers.thresholds import QUADROTOR
 from recognizers.vocabulary import LABELS, Segment

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizers.contract import Floats
-from recognizers.sequence.cells import Singles
-from recognizers.sequence.decoding import Decoding, decode, evidence, no_run
+from recognizers.contract import Floats, Singles
+from recognizers.decoding import Decoding, decode, evidence, no_run
 from recognizers.sequence.lessons import IGNORED
 
 _COSTS = (0.5, 1.0, 2.0, 3.0, 4.5, 6.0)

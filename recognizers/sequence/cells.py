@@ -1,18 +1,14 @@
 """What the network of states sees: for each second, the turn and the climb over several spans that end with it."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recognizers.cleaning import SHORTEST_GAP_S, Records
 from recognizers.compiled import Record, kernel
-from recognizers.contract import Floats
+from recognizers.contract import Floats, Singles
 from recognizers.geodesy import wrap_radians
 from recognizers.thresholds import GRAVITY_MPS2
-
-Singles: TypeAlias = NDArray[np.float32]
 
 _SPANS_S = (1, 2, 4, 8, 16)
 _RING = 64

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizers.cleaning import FIX, Cleaner, Records
-from recognizers.contract import Floats, Track
+from recognizers.contract import Floats, Singles, Track
 from recognizers.room_fixes import Fix, Fixes
-from recognizers.sequence.cells import CELL_FEATURES, Cells, Singles
+from recognizers.scale import INDOORS, Scale
+from recognizers.sequence.cells import CELL_FEATURES, Cells
 from recognizers.sequence.outline import CORNER, Outline
 from recognizers.sequence.pieces import LOOK_BACK, PIECE_FEATURES, describe_pieces
-from recognizers.sequence.scale import INDOORS, Scale
 
 INSTRUMENTS = ("roll_deg", "climb_mps")
 # A shorter gap parts the segments, but what came before it still helps to name what follows.

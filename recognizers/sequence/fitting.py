@@ -12,11 +12,11 @@ from recognizers.learning import LabelledFlight, Model, Training, TrainingError
 from recognizers.learning.contract import held_out, seed_of
 from recognizers.learning.files import Arrays
 from recognizers.learning.trainer import Batch, Schedule, Task, train_network
+from recognizers.scale import SCALES, Scale
 from recognizers.sequence.calibration import calibrated
 from recognizers.sequence.lessons import IGNORED, NONE, VARIETIES, Lesson, cut_short, labels_in, lessons_in, unpacked
 from recognizers.sequence.network import Network, Weights
 from recognizers.sequence.reading import FEATURES, TIERS_OF
-from recognizers.sequence.scale import SCALES, Scale
 from recognizers.sequence.twin import Twin, fresh_weights
 from recognizers.vocabulary import TIERS
 

@@ -11,16 +11,16 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from recognizers.augmentation import mirrored, mirrored_label
-from recognizers.contract import Floats, Track
+from recognizers.contract import Floats, Singles, Track
 from recognizers.geodesy import local_m
 from recognizers.learning import LabelledFlight
 from recognizers.learning.contract import seed_of
 from recognizers.learning.files import Arrays
 from recognizers.learning.wear import log_uniform, wander, worn
-from recognizers.sequence.cells import NO_ALTITUDE, Singles
+from recognizers.scale import Scale, scale_of
+from recognizers.sequence.cells import NO_ALTITUDE
 from recognizers.sequence.description import INSTRUMENTS, Stretch, whole_stretches
 from recognizers.sequence.reading import TIERS_OF
-from recognizers.sequence.scale import Scale, scale_of
 from recognizers.vocabulary import GROUPS, LABELS, UNSCORED, Segment
 
 IGNORED, NONE = -1, 0

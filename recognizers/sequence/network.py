@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizers.compiled import kernel
-from recognizers.sequence.cells import Singles
+from recognizers.contract import Singles
 
 
 class Weights(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from recognizers.cleaning import Records
 from recognizers.compiled import Record, kernel
-from recognizers.sequence.cells import Singles
+from recognizers.contract import Singles
 from recognizers.sequence.outline import CORNER_DEG
 
 LOOK_BACK = 128  # corners

@@ -9,14 +9,14 @@ import numpy as np
 from recognizers.book import Belief
 from recognizers.cleaning import Records
 from recognizers.contract import Floats
+from recognizers.decoding import CLASS, END_S, START_S, Decoding, decode, no_run
 from recognizers.learning import Model
 from recognizers.ledger import Span
+from recognizers.scale import Scale
 from recognizers.sequence.cells import CELL_FEATURES, NO_ALTITUDE
-from recognizers.sequence.decoding import CLASS, END_S, START_S, Decoding, decode, no_run
 from recognizers.sequence.description import Steps, Stretch
 from recognizers.sequence.network import Network, Weights
 from recognizers.sequence.pieces import PIECE_FEATURES
-from recognizers.sequence.scale import Scale
 
 # Each scale has a network of states, which reads cells, and one of patterns, which reads pieces.
 TIERS_OF = {"states": ("vertical", "lateral"), "patterns": ("pattern",)}

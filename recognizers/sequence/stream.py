@@ -6,9 +6,9 @@ from recognizers.book import Belief, Book
 from recognizers.cleaning import Records
 from recognizers.contract import Announcement, Floats, Stream, Track
 from recognizers.room_fixes import Fix, Fixes
+from recognizers.scale import Scale
 from recognizers.sequence.description import Intake, in_room_units, is_long_gap, whole_stretches
 from recognizers.sequence.reading import Part, Reading
-from recognizers.sequence.scale import Scale
 from recognizers.vocabulary import TIERS, Segment
 
 _BLOCK = 4096  # fixes at a time in hindsight, which bounds the memory

@@ -9,7 +9,7 @@ from recognizers.vocabulary import ACTIONS, TIERS
 
 
 class Scale(NamedTuple):
-    """Within this package, `_s` and `_m` count these units. A climb then begins at 1 for either family."""
+    """Within `sequence`, `_s` and `_m` count these units. A climb then begins at 1 for either family."""
 
     name: str
     second_s: float

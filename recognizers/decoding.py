@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizers.compiled import kernel
-from recognizers.contract import Floats
-from recognizers.sequence.cells import Singles
+from recognizers.contract import Floats, Singles
 
 # The columns of a run. Its class is 0 where the tier has no label.
 CLASS, START_S, END_S, SHARES, STEPS = range(5)
