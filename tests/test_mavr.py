@@ -14,11 +14,12 @@ from recognizers import check_recognizer
 from recognizers.learning import LabelledFlight, ModelError, Training, TrainingError
 from recognizers.learning.networks import parameters_in
 from recognizers.mavr import Mavr, networks
-from recognizers.mavr.examples import examples_of, windows_in
+from recognizers.mavr.examples import clips_in, examples_of, windows_in
 from recognizers.mavr.motion import median_of
 from recognizers.mavr.varying import scaled, varied
 from recognizers.mavr.views import NO_FLOW, rows_for
 from recognizers.vocabulary import ACTIONS, UNSCORED, Segment
+from simharness.jobs.training.flights import Stored
 
 TINY = {"size": 16, "width": 2, "halvings": 3, "windows": 0, "epochs": 1, "steps": 1, "batch": 4}
 CLASSES = [*ACTIONS, "none"]
@@ -111,13 +112,25 @@ def test_it_is_the_same_after_saving_and_refuses_weights_of_other_settings(learn
             Mavr.load(tmp_path)
 
 
+def write_video(name, folder):
+    folder.mkdir(parents=True)
+    writer = cv2.VideoWriter(str(folder / "1.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 6, (80, 64))
+    for image in film(name).image:
+        writer.write(image)
+    writer.release()
+
+
+@pytest.mark.parametrize(("folder", "taught"), [("none", ["none"]), (".", [])])
+def test_a_video_of_no_action_teaches_that_and_an_unlabelled_one_nothing(tmp_path, folder, taught):
+    write_video("up_down", tmp_path / "in" / folder)
+    mine = simharness.import_videos(tmp_path / "in", out=tmp_path / "mine", workers=1).recording
+    (flight,) = Stored.of(simharness.open_dataset(mine), by_sight=True)
+    assert [clip.label for clip in clips_in(flight, CLASSES)] == taught
+
+
 def test_it_trains_on_imported_videos_with_labels_of_the_users_own(tmp_path):
     for name, folder in (("up_down", "nod"), ("left_right", "Left Right")):
-        (place := tmp_path / "in" / folder).mkdir(parents=True)
-        writer = cv2.VideoWriter(str(place / "1.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 6, (80, 64))
-        for image in film(name).image:
-            writer.write(image)
-        writer.release()
+        write_video(name, tmp_path / "in" / folder)
     mine = simharness.import_videos(tmp_path / "in", out=tmp_path / "mine", workers=1).recording
     simharness.train("mavr", mine, out=tmp_path / "model", settings=TINY | {"views": "flow"}, workers=1)
     assert Mavr.load(tmp_path / "model").labels == ["left_right", "nod"]
@@ -212,7 +225,7 @@ def test_windows_are_labelled_by_their_overlap_and_keep_out_of_unscored_time():
         overlap = (min(end_s, 16) - max(start_s, 10)) / (max(end_s, 16) - min(start_s, 10))
         assert ("none" in allowed) == (overlap < 0.7)
         assert end_s - 16 < (end_s - start_s) / 2
-    assert not list(windows_in(filmed._replace(labels=[]), CLASSES, 5))
+    assert {each.allowed for each in windows_in(filmed._replace(labels=[]), CLASSES, 5)} == {frozenset(["none"])}
 
 
 def test_training_sees_the_views_that_a_stream_does(pair):

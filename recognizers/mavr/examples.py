@@ -16,7 +16,7 @@ from recognizers.learning.contract import Footage, seed_of
 from recognizers.learning.files import Arrays
 from recognizers.learning.wear import log_uniform
 from recognizers.mavr.views import FRAMES, rows_for, views_of
-from recognizers.tracker.watcher import _shrunk
+from recognizers.tracker.watcher import shrunk
 from recognizers.vocabulary import UNSCORED, tier_of
 
 _SURE, _DOUBTFUL = 0.7, 0.5  # intersection over union, of a window and a clip
@@ -34,8 +34,8 @@ class Window(NamedTuple):
 
 
 def clips_in(flight: LabelledFlight, classes: Sequence[str]) -> list[Clip]:
-    """Those that the video shows. A video without any label is not known to show `none`."""
-    if not flight.video or not flight.labels:
+    """Those that the video shows."""
+    if not flight.video:
         return []
     clips = clips_of(flight._replace(track={}), classes)
     return [clip for clip in clips if len(_rows_in(flight.video, clip.start_s, clip.end_s)) >= LEAST_SAMPLES]
@@ -121,6 +121,6 @@ def _viewed(video: Footage, windows: list[Window], size: int, crop: bool) -> Ite
         while not kept.keys() >= set(needed):
             row, image = next(frames)
             if row in last_use:
-                kept[row] = _shrunk(image)
+                kept[row] = shrunk(image)
         yield window, views_of(video.time_s[rows], [kept[row] for row in needed], size, crop)
         kept = {row: picture for row, picture in kept.items() if last_use[row] > place}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,11 @@ from recognizers.clips.cutting import LEAST_SAMPLES
 from recognizers.contract import Floats, Track, images_of
 from recognizers.learning import LabelledFlight, Model, Training, TrainingError
 from recognizers.learning.contract import held_out
+from recognizers.learning.settings import check_settings
 from recognizers.mavr.examples import clips_in, examples_of
 from recognizers.mavr.varying import Augmentation, scaled
 from recognizers.mavr.views import CHANNELS, rows_for, views_of
-from recognizers.tracker.watcher import _shrunk
+from recognizers.tracker.watcher import shrunk
 from recognizers.vocabulary import UNSCORED
 
 _RANGES = {
@@ -90,7 +91,7 @@ class Mavr(ClipRecognizer):
         return super().adopt(model)
 
     def reduced(self, image: Any) -> Any:
-        return _shrunk(image)
+        return shrunk(image)
 
     def windows_s(self) -> dict[float, list[int]]:
         """Each holds the longest of its classes, since part of an action is no action."""
@@ -99,7 +100,7 @@ class Mavr(ClipRecognizer):
 
     def views_of(self, clip: Track) -> NDArray[np.uint8]:
         """Of a clip with `time_s` and `image`: red, green, blue, flow across, flow down and mask, for 16 frames."""
-        pictures = [_shrunk(images_of(clip)[row]) for row in rows_for(clip["time_s"]).ravel()]
+        pictures = [shrunk(images_of(clip)[row]) for row in rows_for(clip["time_s"]).ravel()]
         return views_of(clip["time_s"], pictures, self.size, self.crop)
 
     def chances(self, clips: Sequence[Track]) -> Floats:
@@ -131,13 +132,7 @@ class Mavr(ClipRecognizer):
         return spans
 
     def _require_sound_settings(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            if not low <= getattr(self, name) <= high:
-                limits = f"at least {low}" if high == math.inf else f"from {low} to {high}"
-                raise TrainingError(f"{name} must be {limits}, not {getattr(self, name)}.")
-        for name, known in (("architecture", ("mavr", "c3d")), ("augmentation", get_args(Augmentation))):
-            if getattr(self, name) not in known:
-                raise TrainingError(f"{name} must be one of {', '.join(known)}, not {getattr(self, name)!r}.")
+        check_settings(self, _RANGES)
         if not self.branches or len(set(self.branches) & set(CHANNELS)) < len(self.branches):
             raise TrainingError(f"views must be some of {', '.join(CHANNELS)}, each once, not '{self.views}'.")
 

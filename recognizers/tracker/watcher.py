@@ -31,7 +31,7 @@ class Watcher:
         if not self.time_s + _LEAST_STEP_S < time_s < math.inf:
             return False
         step_s, self.time_s = time_s - self.time_s, time_s
-        picture = _shrunk(image)
+        picture = shrunk(image)
         grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
         if image.shape != self._given_shape or not self._steadier.follow(grey):
             self._given_shape, self.size, self._refreshed_s = image.shape, (grey.shape[1], grey.shape[0]), time_s
@@ -66,7 +66,7 @@ class Watcher:
         return mask
 
 
-def _shrunk(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def shrunk(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
     height, width = image.shape[:2]
     scale = min(1.0, math.sqrt(_MOST_PIXELS / (width * height)))
     size = max(round(width * scale), _LEAST_SIDE_PX), max(round(height * scale), _LEAST_SIDE_PX)

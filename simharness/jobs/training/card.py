@@ -64,8 +64,8 @@ def _scores(scores: Mapping[str, Any] | None) -> list[str]:
         return ["No labelled flights were held out. Judge it on new ones with `simharness evaluate`."]
     rows = [(label, own["hits"] + own["missed"], own["f1"]) for label, own in scores["classes"].items()]
     return [
-        "Segment F1 with hindsight, on the validation flights. Training may have been stopped and tuned by them, so judge",
-        "it on others with `simharness evaluate`. Flights unlike these may score far lower.",
+        "Segment F1 with hindsight, on the validation flights. Training may have been stopped and tuned by them,",
+        "so judge it on others with `simharness evaluate`. Flights unlike these may score far lower.",
         "",
         *_table(["label", "segments", "F1"], [("all", scores["hits"] + scores["missed"], scores["f1"]), *rows]),
     ]

@@ -8,6 +8,7 @@ from typing import Any, Self, overload
 import numpy as np
 
 from recognizers.learning import LabelledFlight
+from recognizers.vocabulary import TIERS, UNSCORED, Segment
 from simharness.datasets import splits
 from simharness.datasets.dataset import Dataset
 from simharness.errors import InputError, RigError
@@ -69,6 +70,8 @@ class Stored(_Lazy):
         flight = recording.flight(name, shard, samples=False)
         video, truth = video_of(recording.folder, flight.frames), flight.truth or []
         if self.by_sight:
+            if video and flight.truth is None:  # unlike a video that is known to show nothing
+                truth = [Segment(name, tier, UNSCORED, video.time_s[0], video.time_s[-1], 0.0) for tier in TIERS]
             return LabelledFlight(name, {}, as_filmed(truth, video) if video else [], flight.kind or None, video)
         return LabelledFlight(name, recording.track("observations", name, shard), truth, flight.kind or None, video)
 
