@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from recognizers.augmentation import Variation
 from recognizers.contract import Track
-from simharness.datasets.sampling import Form, in_order, local, pictures, resampled, rows_of
+from recognizers.windows import POSITION, local, resampled, rows_of
+from simharness.datasets.sampling import Form, in_order, pictures
 from simharness.errors import InputError, suggestion
 from simharness.recording.video import Video
 
 if TYPE_CHECKING:
     from simharness.datasets.dataset import Dataset
 
-POSITION = ("east_m", "north_m", "up_m")
 _SHELF_BYTES = 64 << 20
 _ENTRY_BYTES = 4096
 

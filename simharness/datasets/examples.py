@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from recognizers.augmentation import Augmentation, Variation
 from recognizers.thresholds import QUADROTOR
-from simharness.datasets.example import POSITION, Example, Shelf
+from recognizers.windows import POSITION
+from simharness.datasets.example import Example, Shelf
 from simharness.datasets.sampling import Form
 from simharness.errors import InputError, needs_extra
 from simharness.randomness import key_of
