@@ -1,5 +1,6 @@
 """Maneuver recognizers: tracks in, segments out. The names here are all that a new one needs."""
 
+from recognizers.adapters import recognizer
 from recognizers.checker import check_recognizer
 from recognizers.contract import Announcement, Recognizer, Stream, Track, arrival_s, fold, images_of
 from recognizers.guard import ContractError
@@ -16,4 +17,5 @@ __all__ = [
     "check_recognizer",
     "fold",
     "images_of",
+    "recognizer",
 ]

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from recognizers.adapters import Adaptable, adapted
 from recognizers.contract import Announcement, Floats, Recognizer, Track, arrival_s, fold
-from recognizers.guard import ContractError, GuardedStream, declared_labels, guarded_hindsight
+from recognizers.guard import ContractError, GuardedStream, declared_labels, guarded_hindsight, name_of
 from recognizers.thresholds import GRAVITY_MPS2
 from recognizers.vocabulary import Segment
 
@@ -31,12 +32,13 @@ _V_AND_UP = [(0, 30, 30), (1, 30, 30), (2.5, 62, 58), (4, 94, 30), (5.5, 62, 58)
 _LEFT_RIGHT = [(0, 48, 40), (1.5, 80, 40), (4.5, 16, 40), (7.5, 80, 40), (10.5, 16, 40), (12, 48, 40)]
 
 
-def check_recognizer(recognizer: Recognizer, tracks: Sequence[Track] = (), kind: str = "light") -> None:
+def check_recognizer(recognizer: Adaptable, tracks: Sequence[Track] = (), kind: str = "light") -> None:
     """Raise `ContractError` at the first breach of the contract.
 
     It is tried on `drawn_flights` and on your own `tracks`, which it needs if it declares other channels than those.
     A recognizer of frames is tried on `drawn_videos` instead.
     """
+    recognizer = adapted(recognizer)
     _check_declarations(recognizer)
     flights = _flights(recognizer, tracks)
     unused = _copy_if_possible(recognizer)
@@ -137,7 +139,7 @@ def _flights(recognizer: Recognizer, tracks: Sequence[Track]) -> dict[str, Track
 def _check_declarations(recognizer: object) -> None:
     if not isinstance(recognizer, Recognizer):
         raise ContractError(f"{recognizer!r} is not an instance of recognizers.contract.Recognizer.")
-    name, channels = type(recognizer).__name__, recognizer.channels
+    name, channels = name_of(recognizer), recognizer.channels
     if isinstance(channels, str) or not all(isinstance(channel, str) for channel in channels):
         raise ContractError(f"{name}.channels is {channels!r}. It must be a sequence of names, such as ('roll_deg',).")
     declared_labels(recognizer)

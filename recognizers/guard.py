@@ -22,6 +22,11 @@ class ContractError(AssertionError):
     """A recognizer broke the contract in `recognizers.contract`."""
 
 
+def name_of(recognizer: object) -> str:
+    """An adapter goes by the name of what it adapts."""
+    return str(getattr(recognizer, "__name__", type(recognizer).__name__))
+
+
 def declared_labels(recognizer: Recognizer) -> tuple[str, ...]:
     """The labels that a recognizer can answer, in the vocabulary's names."""
     return tuple(dict.fromkeys(_translations(recognizer).values()))
@@ -29,8 +34,11 @@ def declared_labels(recognizer: Recognizer) -> tuple[str, ...]:
 
 def guarded_hindsight(recognizer: Recognizer, track: Track, kind: str | None = None) -> list[Segment]:
     """The recognizer's segments of a whole flight, checked and in the vocabulary's names."""
-    source = f"{type(recognizer).__name__}.hindsight"
-    segments = _checked(recognizer.hindsight(track, kind), Segment, _translations(recognizer), source)
+    return checked_segments(recognizer, recognizer.hindsight(track, kind), f"{name_of(recognizer)}.hindsight")
+
+
+def checked_segments(recognizer: Recognizer, answer: object, source: str) -> list[Segment]:
+    segments = _checked(answer, Segment, _translations(recognizer), source)
     _check_no_overlap(segments, source)
     return segments
 
@@ -44,7 +52,7 @@ class GuardedStream(Stream):
     def __init__(self, recognizer: Recognizer, kind: str | None = None, *, strict: bool = False) -> None:
         self.compute_s = 0.0
         self.samples = 0
-        self._name = type(recognizer).__name__
+        self._name = name_of(recognizer)
         self._translations = _translations(recognizer)
         self._strict = strict
         self._standing: dict[int, Announcement] = {}
@@ -114,7 +122,7 @@ class GuardedStream(Stream):
 
 
 def _translations(recognizer: Recognizer) -> dict[str, str]:
-    name, labels = type(recognizer).__name__, recognizer.labels
+    name, labels = name_of(recognizer), recognizer.labels
     if isinstance(labels, str) or len(labels) == 0 or not all(isinstance(label, str) and label for label in labels):
         raise ContractError(f"{name}.labels is {labels!r}. It must be a sequence of names, such as ('orbit',).")
     translations = {label: recognizer.label_map.get(label, label) for label in labels}

@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from recognizers.adapters import Adaptable, adapted
 from recognizers.contract import Recognizer
 from recognizers.guard import ContractError, declared_labels
 from recognizers.learning import ModelError, NotFittedError, Trainable, files
@@ -69,6 +70,12 @@ class RecognizerRegistry(Registry):
     """Also opens a model's folder. A recognizer of the user's own is named with it, as module:attribute@folder."""
 
     def find(self, wanted: Any) -> Any:
+        try:
+            return adapted(self._located(wanted))
+        except ContractError as error:
+            raise InputError(str(error)) from None
+
+    def _located(self, wanted: Any) -> Any:
         if not isinstance(wanted, str | Path):
             return wanted
         name = str(wanted)
@@ -143,7 +150,7 @@ def trainable_names() -> list[str]:
     return [name for name, target in RECOGNIZERS.built_in.items() if issubclass(RECOGNIZERS.find(target), Trainable)]
 
 
-def load_recognizer(recognizer: str | Path | Recognizer | type[Recognizer]) -> Recognizer:
+def load_recognizer(recognizer: Adaptable) -> Recognizer:
     loaded: Recognizer = RECOGNIZERS.load(recognizer)
     try:
         if isinstance(loaded, Trainable):

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from recognizers.adapters import Adaptable
 from recognizers.contract import Recognizer
 from recognizers.guard import declared_labels
 from recognizers.vocabulary import ACTIONS, GROUPS, matches
@@ -21,7 +22,7 @@ from simharness.sensors.models import MODELS, channels_of
 
 ScenarioLike: TypeAlias = str | Path | dict[str, Any] | Scenario
 BackendLike: TypeAlias = str | Backend | type[Backend] | None
-RecognizerLike: TypeAlias = str | Recognizer | type[Recognizer]
+RecognizerLike: TypeAlias = Adaptable
 
 USUAL = "default"  # the recognizer that suits the flight
 
