@@ -2,20 +2,27 @@
 
 import sys
 import time
-import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from simharness.jobs.text import checks_table, number, steps_table
+from simharness.jobs.text import clock as clock
+from simharness.jobs.text import inert as inert
+from simharness.jobs.text import table as table
+
 if TYPE_CHECKING:
     from simharness.jobs.checking import RecordingCheck, ScenarioCheck
     from simharness.jobs.running import Run
-    from simharness.report import Check
+    from simharness.jobs.suite import Suite
+    from simharness.jobs.trials import Trial
     from simharness.scoring import Scores
 
 _QUIET_S = 1.5  # quicker work shows no progress
 _LOG_EVERY_S = 10.0
 _MOST_LISTED = 20
+_OUTCOMES = {"passed": "passed", "failure": "failed", "error": "broken", "skipped": "skipped"}
 
 
 @contextmanager
@@ -51,30 +58,36 @@ def progress_bar(title: str) -> Iterator[Callable[[float, float], None]]:
 
 def run_summary(result: "Run") -> str:
     flight, setting = result.flight, result.flight.setting
-    steps = [
-        (
-            clock(step.start_s),
-            step.name,
-            step.description,
-            "" if step.outcome == "done" else step.outcome.replace("_", " "),
-            step.reason,
-        )
-        for step in flight.steps
-    ]
     heading = (
         f"{setting.scenario}: {setting.vehicle} on {setting.backend}, {setting.sensor} to {setting.recognizer}, "
         f"seed {setting.seed}, {clock(flight.duration_s)} flown"
     )
-    checks = [
-        ("met" if check.met else "MISSED", check.name, _number(check.value), _limits(check)) for check in result.checks
-    ]
     failed = sum(step.outcome == "failed" for step in flight.steps)
     verdict = f"{'PASSED' if result.passed else 'FAILED'}{f', with {failed} failed step(s)' if failed else ''}."
     verdict += f" Report: {result.report}"
     proposed = f"{len(flight.labels)} labels were proposed by the recognizer, so it is not scored."
     scores = proposed if flight.truth is None else scores_table(result.scores)
     notes = "\n".join(event.detail for event in flight.events if event.kind == "note")
-    return "\n\n".join(filter(None, [heading, notes, table(steps), _signal(result), scores, table(checks), verdict]))
+    parts = [heading, notes, steps_table(flight.steps), _signal(result), scores, checks_table(result.checks), verdict]
+    return "\n\n".join(filter(None, parts))
+
+
+def suite_summary(suite: "Suite") -> str:
+    """What went wrong comes first, so that the table and the verdict are the last things in a log."""
+    trials = suite.trials
+    troubles = [f"{inert(each.name)}: {each.details}" for each in trials if each.outcome in ("failure", "error")]
+    troubles += dict.fromkeys(each.message for each in trials if each.outcome == "skipped")
+    rows = [("", "scenario", "seed", "f1", "median_delay_s", "recording"), *map(_trial_row, trials)]
+    counts = Counter(each.outcome for each in trials)
+    totals = ", ".join(f"{counts[outcome]} {word}" for outcome, word in _OUTCOMES.items() if counts[outcome])
+    return "\n\n".join([*troubles[:_MOST_LISTED], table(rows), f"{'PASSED' if suite.passed else 'FAILED'}: {totals}."])
+
+
+def _trial_row(trial: "Trial") -> tuple[str, ...]:
+    figures = (trial.scores["f1"], trial.scores["median_delay_s"]) if trial.scores else (None, None)
+    word = _OUTCOMES[trial.outcome]
+    names = (word if trial.passed else word.upper(), inert(trial.scenario), str(trial.seed))
+    return *names, *map(number, figures), inert(str(trial.recording or "-"))
 
 
 def _signal(result: "Run") -> str:
@@ -119,34 +132,7 @@ def listing(title: str, texts: Sequence[str]) -> list[str]:
     return lines + ([f"  and {len(texts) - _MOST_LISTED} more, which --json lists."] if texts[_MOST_LISTED:] else [])
 
 
-def inert(text: str) -> str:
-    """A name out of a file may hold what would steer the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(ascii(each)[1:-1] if unicodedata.category(each) in ("Cc", "Cf") else each for each in text)
-
-
-def clock(seconds: float) -> str:
-    minutes, second = divmod(round(abs(seconds)), 60)
-    hours, minute = divmod(minutes, 60)
-    return ("-" if seconds < 0 else "") + (f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}")
-
-
 def scores_table(scores: "Scores") -> str:
     keys = ("f1", "accuracy", "median_delay_s", "false_alarms_per_hour")
     parts: dict[str, Any] = {**scores["tiers"], "all": scores}
-    return table([("", *keys), *((name, *(_number(part[key]) for key in keys)) for name, part in parts.items())])
-
-
-def _limits(check: "Check") -> str:
-    bounds = (("at least", check.minimum), ("at most", check.maximum))
-    return ", ".join(f"{words} {limit:g}" for words, limit in bounds if limit is not None)
-
-
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{round(value, 3):g}"
-
-
-def table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return table([("", *keys), *((name, *(number(part[key]) for key in keys)) for name, part in parts.items())])

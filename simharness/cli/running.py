@@ -1,15 +1,14 @@
 """The command `run`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import simharness
-from simharness.cli import (
-    printing,
-)
+from simharness.cli import printing
 from simharness.cli.answering import answer, working
 from simharness.cli.options import (
     Address,
@@ -23,20 +22,41 @@ from simharness.cli.options import (
     Video,
     WebPort,
 )
+from simharness.jobs.seeds import parse_seeds
+
+if TYPE_CHECKING:
+    from simharness.jobs.running import Run
+    from simharness.jobs.suite import Suite
+    from simharness.jobs.trials import Trial
+    from simharness.recording.tables import FlownStep
 
 
 def run(
-    scenario: Annotated[str, typer.Argument(help="A scenario file, or the name of a shipped one.")],
+    scenarios: Annotated[
+        list[str], typer.Argument(metavar="SCENARIO...", help="Scenario files, or the names of shipped ones.")
+    ],
     backend: Backend = None,
     recognizer: Recognizer = None,
-    seed: Annotated[int | None, typer.Option(help="Replaces the scenario's seed.")] = None,
+    seed: Annotated[
+        list[str] | None,
+        typer.Option(metavar="N", help="Replaces the scenario's seed. Repeat it, or give a range such as 0-9."),
+    ] = None,
     number: Annotated[int, typer.Option(min=0, help="Which of that seed's draws, as in a generated set.")] = 0,
     vehicle: Annotated[str | None, typer.Option(help="Replaces the scenario's vehicle.")] = None,
     sensor: Annotated[str | None, typer.Option(help="Replaces the scenario's sensor.")] = None,
     out: Annotated[
-        Path | None, typer.Option(help="The recording's folder; by default a new one in recordings/.")
+        Path | None,
+        typer.Option(help="The recording's folder, or the folder of several; by default a new one in recordings/."),
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a recording in that folder.")] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the results as JUnit XML.")] = None,
+    charge_compute: Annotated[
+        float | None,
+        typer.Option(metavar="FACTOR", help="Charge the recognizer's compute time, times this, to the flight's clock."),
+    ] = None,
+    answer_timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Fail the run if the recognizer takes longer to answer.")
+    ] = None,
     video: Video = False,
     camera: Camera = None,
     address: Address = None,
@@ -55,39 +75,59 @@ def run(
     speak: Annotated[bool | None, typer.Option("--speak/--no-speak", help="Whether cues are spoken.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Fly a scenario in closed loop; record, score and report it."""
+    """Fly scenarios in closed loop; record, score and report each."""
+    options: dict[str, Any] = {
+        "backend": backend,
+        "recognizer": recognizer,
+        "number": number,
+        "vehicle": vehicle,
+        "sensor": sensor,
+        "out": out,
+        "overwrite": overwrite,
+        "junit": junit,
+        "charge_compute": charge_compute,
+        "answer_timeout": answer_timeout,
+        "video": video,
+        "camera": camera,
+        "address": address,
+        "transport": transport,
+        "web_port": web_port,
+        "start": start,
+        "autopilot": autopilot,
+        "battery_wait": battery_wait,
+        "pilot": pilot,
+        "stick": stick,
+        "button": button,
+        "speak": speak,
+    }
     with working(as_json), printing.progress_bar("Flying") as progress:
-        result = simharness.run(
-            scenario,
-            backend=backend,
-            recognizer=recognizer,
-            seed=seed,
-            number=number,
-            vehicle=vehicle,
-            sensor=sensor,
-            out=out,
-            overwrite=overwrite,
-            progress=None if pilot else progress,
-            video=video,
-            camera=camera,
-            address=address,
-            transport=transport,
-            web_port=web_port,
-            start=start,
-            autopilot=autopilot,
-            battery_wait=battery_wait,
-            pilot=pilot,
-            stick=stick,
-            button=button,
-            speak=speak,
-        )
-    outcome = {
+        options["progress"] = None if pilot else progress
+        seeds = parse_seeds(seed) if seed else []
+        if len(scenarios) == 1 and len(seeds) <= 1:
+            result = simharness.run(scenarios[0], seed=seeds[0] if seeds else None, **options)
+            status = 0 if result.passed else 1
+            said = _run_json(result, result.flight.steps) if as_json else printing.run_summary(result)
+        else:
+            from simharness.jobs.suite import run_suite
+
+            suite = run_suite(*scenarios, seeds=seeds or None, **options)
+            status, said = suite.exit_status, _suite_json(suite) if as_json else printing.suite_summary(suite)
+    answer(said)
+    raise typer.Exit(status)
+
+
+def _run_json(result: "Run | Trial", steps: Sequence["FlownStep"]) -> dict[str, Any]:
+    return {
         "passed": result.passed,
         "recording": result.recording,
         "report": result.report,
         "scores": result.scores,
         "checks": [asdict(check) for check in result.checks],
-        "steps": [step._asdict() for step in result.flight.steps],
+        "steps": [step._asdict() for step in steps],
     }
-    answer(outcome if as_json else printing.run_summary(result))
-    raise typer.Exit(0 if result.passed else 1)
+
+
+def _suite_json(suite: "Suite") -> dict[str, Any]:
+    keys = ("scenario", "seed", "outcome", "exit_status", "message")
+    runs = [{key: getattr(trial, key) for key in keys} | _run_json(trial, trial.steps) for trial in suite.trials]
+    return {"passed": suite.passed, "exit_status": suite.exit_status, "runs": runs}

@@ -3,8 +3,9 @@
 import itertools
 import re
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -15,9 +16,11 @@ from simharness.errors import InputError, RigError
 from simharness.jobs import cameras
 from simharness.jobs.expectations import check_expectations
 from simharness.jobs.journalled import fly_journalled, manifest_of
+from simharness.jobs.junit import require_junit_path, write_junit
 from simharness.jobs.preflight import USUAL, BackendLike, RecognizerLike, ScenarioLike, prepare, scenario_with
 from simharness.jobs.reporting import command_line, run_report
 from simharness.jobs.signalling import signal_scores
+from simharness.jobs.trials import StoppedRunError, trial_of
 from simharness.labels.sight import as_filmed
 from simharness.loop import Loop, Sortie, Subscriber
 from simharness.recording import layout
@@ -25,8 +28,10 @@ from simharness.recording.tables import Flight
 from simharness.recording.video import video_of
 from simharness.recording.writing import RecordingWriter, require_free
 from simharness.report import Check, write_report
-from simharness.scenario.plan import Plan, draw
+from simharness.scenario.plan import draw
 from simharness.scoring import Scores, score
+
+SUITE_NAME = "simharness"
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Run:
     checks: list[Check]
     flight: Flight
     partner: Flight | None = None  # the second vehicle of a signal
+    command: str | None = None  # flies it again, if that can be said on a command line
 
     @property
     def report(self) -> Path:
@@ -82,6 +88,7 @@ def run(
     overwrite: bool = False,
     video: bool = False,
     camera: str | None = None,
+    junit: str | Path | None = None,
     progress: Callable[[float, float], None] | None = None,
     **options: Any,
 ) -> Run:
@@ -91,33 +98,75 @@ def run(
 
     When the rig fails or the run is interrupted, what was flown is recorded and reported before the error is raised.
     """
-    plan = draw(scenario_with(scenario, vehicle=vehicle, sensor=sensor), seed, number)
     if isinstance(out, str) and "://" in out:
         raise InputError("A run is journalled as it flies, so --out must be a folder on this computer.")
-    sorties, expected_s = prepare(plan, backend, recognizer or USUAL, video or camera is not None, **options)
-    sortie, source = sorties[0], cameras.camera_source(sorties[0], video, camera)
+    started_s = time.perf_counter()
+    asked = {"vehicle": vehicle, "sensor": sensor, "video": video or None, "camera": camera, **options}
+    sorties, expected_s, source = clear(
+        scenario, backend=backend, recognizer=recognizer, seed=seed, number=number, **asked
+    )
+    sortie = sorties[0]
     if out is not None:
         require_free(Path(out), overwrite)
-    asked = {
-        "number": number or None,
-        "vehicle": vehicle,
-        "sensor": sensor,
-        "video": video or None,
-        "camera": camera,
-        **options,
-    }
+    if junit is not None:
+        require_junit_path(junit)
+
+    def conclude(ending: Run | RigError) -> None:
+        if junit is not None:
+            trial = trial_of(sortie.plan.scenario.name, sortie.plan.seed, time.perf_counter() - started_s, ending)
+            write_junit(junit, SUITE_NAME, [trial.case()])
+
     watchers = [lambda _: progress(sortie.pilot.time_s, expected_s)] if progress else []
     try:
-        flights, stopped_by, folder = _record(sorties, source, Path(out) if out else None, overwrite, watchers)
-        result = _judge(sorties, flights, folder)
-        write_report(result.report, run_report(sortie.plan, result, command_line(scenario, sortie, **asked)))
+        with _blaming_the_disk():
+            flights, stopped_by, folder = _record(sorties, source, Path(out) if out else None, overwrite, watchers)
+            words = {name: str(value) if isinstance(value, float) else value for name, value in asked.items()}
+            command = command_line(scenario, sortie, number=number or None, **words)
+            result = replace(_judge(sorties, flights, folder), command=command)
+            write_report(result.report, run_report(sortie.plan, result, command))
+        _raise_if_stopped(result, stopped_by)
+    except RigError as error:
+        conclude(error)
+        raise
+    conclude(result)
+    return result
+
+
+def clear(
+    scenario: ScenarioLike,
+    *,
+    backend: BackendLike = None,
+    recognizer: RecognizerLike | None = None,
+    seed: int | None = None,
+    number: int = 0,
+    vehicle: Any = None,
+    sensor: Any = None,
+    video: bool | None = None,
+    camera: str | None = None,
+    **options: Any,
+) -> tuple[list[Sortie], float, str | None]:
+    """Refuse what `run` would, without touching the rig. Gives the sorties, their longest time, and what films them."""
+    plan = draw(scenario_with(scenario, vehicle=vehicle, sensor=sensor), seed, number)
+    chosen = USUAL if recognizer is None or recognizer == "" else recognizer
+    sorties, expected_s = prepare(plan, backend, chosen, video or camera is not None, **options)
+    return sorties, expected_s, cameras.camera_source(sorties[0], bool(video), camera)
+
+
+@contextmanager
+def _blaming_the_disk() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise RigError(f"The recording cannot be written: {error}.") from error
+
+
+def _raise_if_stopped(result: Run, stopped_by: BaseException | None) -> None:
     if isinstance(stopped_by, RigError):
-        raise RigError(f"{stopped_by}\nWhat was flown until then is in {result.recording}.") from stopped_by
+        error = StoppedRunError(f"{stopped_by}\nWhat was flown until then is in {result.recording}.")
+        error.run = result
+        raise error from stopped_by
     if stopped_by:
         raise stopped_by
-    return result
 
 
 def _record(
@@ -132,7 +181,11 @@ def _record(
     # A short block keeps the progress moving while frames are drawn, and vehicles that watch each other in step.
     loop = Loop(sorties, block_s=1) if source else Loop(sorties)
     loop.subscribers += watchers
-    with cameras.real_camera(source) as camera, loop, RecordingWriter(folder or _new_folder(plan)) as writer:
+    with (
+        cameras.real_camera(source) as camera,
+        loop,
+        RecordingWriter(folder or new_folder(Path("recordings"), plan.scenario.name, plan.seed)) as writer,
+    ):
         shards = [layout.shard_name(number) for number in range(len(sorties))]
         manifest = manifest_of([plan.scenario], plan.seed, len(shards))
         writer.begin(manifest, overwrite)
@@ -160,19 +213,23 @@ def _judge(sorties: Sequence[Sortie], flights: Sequence[Flight], folder: Path) -
         scores = cast(Scores, {**scores, **signal_scores(sorties)})
     checks = check_expectations(sorties[0].plan.scenario, scores, [step for each in flights for step in each.steps])
     passed = flights[0].outcome == "completed" and all(check.met for check in checks)
-    return Run(passed, folder, scores, checks, *flights)
+    return Run(passed, folder, scores, checks, flights[0], flights[1] if flights[1:] else None)
 
 
 def _visible(flight: Flight, folder: Path, by_sight: bool) -> list[Segment]:
     return as_filmed(flight.labels, video_of(folder, flight.frames)) if by_sight else flight.labels
 
 
-def _new_folder(plan: Plan) -> Path:
-    stem = re.sub(r"[^\w-]+", "-", plan.scenario.name)[:80] + f"-{plan.seed}"
-    for number in itertools.count(1):
-        folder = Path("recordings", stem if number == 1 else f"{stem}_{number}")
-        folder.parent.mkdir(exist_ok=True)
+def new_folder(parent: Path, name: str, seed: int) -> Path:
+    parent.mkdir(parents=True, exist_ok=True)
+    for each in folder_names(name, f"-{seed}"):
         with suppress(FileExistsError):
-            folder.mkdir()
+            (parent / each).mkdir()
             break
-    return folder
+    return parent / each
+
+
+def folder_names(name: str, ending: str = "") -> Iterator[str]:
+    """A name that any file system takes, then the same with _2, _3 and so on."""
+    stem = re.sub(r"[^\w-]+", "-", name)[:80] + ending
+    return itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
