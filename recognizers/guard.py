@@ -1,7 +1,9 @@
-"""Stands between a recognizer and its caller: checks each answer, translates its labels and times it."""
+"""Stands between a recognizer and its caller: waits for each answer, checks it, translates and times it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from functools import partial
 from itertools import pairwise
 from numbers import Integral, Real
 from time import perf_counter
@@ -9,7 +11,8 @@ from typing import TypeVar, get_args
 
 import numpy as np
 
-from recognizers.contract import Announcement, Event, Floats, Recognizer, Stream, Track, arrival_s
+from recognizers.calling import Caller
+from recognizers.contract import Announcement, Event, Finding, Floats, Recognizer, Stream, Track, arrival_s
 from recognizers.vocabulary import UNSCORED, Segment, tier_of
 
 _Answer = TypeVar("_Answer", Announcement, Segment)
@@ -32,9 +35,59 @@ def declared_labels(recognizer: Recognizer) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_translations(recognizer).values()))
 
 
+def answer_timeout_of(recognizer: Recognizer) -> float | None:
+    given = getattr(recognizer, "answer_timeout", None)
+    if given is not None and not (isinstance(given, Real) and float(given) > 0):
+        raise ContractError(f"answer_timeout must be a number of seconds above 0, not {given!r}.")
+    return None if given is None else float(given)
+
+
+class Timed(Recognizer):
+    """A recognizer under a time limit other than its own, or whose compute time, times a factor, makes it late."""
+
+    def __init__(self, own: Recognizer, answer_timeout: float | None = None, charge_compute: float | None = None):
+        if charge_compute is not None and not (_is_finite(charge_compute) and charge_compute >= 0):
+            raise ContractError(f"charge_compute must be a factor of 0 or more, not {charge_compute!r}.")
+        self.own: Recognizer = own.own if isinstance(own, Timed) else own
+        self.answer_timeout = answer_timeout_of(own) if answer_timeout is None else answer_timeout
+        self.charge_compute: float = _charge_of(own) if charge_compute is None else float(charge_compute)
+        self.__name__, self.labels = name_of(own), declared_labels(own)
+        self.channels, self.frames = own.channels, own.frames
+        answer_timeout_of(self)
+
+    def open(self, kind: str | None = None) -> Stream:
+        return GuardedStream(self, kind)
+
+    def hindsight(self, track: Track, kind: str | None = None) -> list[Segment]:
+        return guarded_hindsight(self, track, kind)
+
+    def findings(self, track: Track, kind: str | None = None) -> list[Finding]:
+        return guarded_findings(self, track, kind)
+
+
+def _charge_of(recognizer: Recognizer) -> float:
+    return recognizer.charge_compute if isinstance(recognizer, Timed) else 0.0
+
+
+def _caller_of(recognizer: Recognizer) -> Caller:
+    own = recognizer.own if isinstance(recognizer, Timed) else recognizer
+    return Caller(own, name_of(own), answer_timeout_of(recognizer))
+
+
 def guarded_hindsight(recognizer: Recognizer, track: Track, kind: str | None = None) -> list[Segment]:
     """The recognizer's segments of a whole flight, checked and in the vocabulary's names."""
-    return checked_segments(recognizer, recognizer.hindsight(track, kind), f"{name_of(recognizer)}.hindsight")
+    source = f"{name_of(recognizer)}.hindsight"
+    with closing(_caller_of(recognizer)) as caller:
+        answer = caller.call(partial(caller.own.hindsight, track, kind), len(track.get("time_s", ())), source)
+    return checked_segments(caller.own, answer, source)
+
+
+def guarded_findings(recognizer: Recognizer, track: Track, kind: str | None = None) -> list[Finding]:
+    source = f"{name_of(recognizer)}.findings"
+    with closing(_caller_of(recognizer)) as caller:
+        if not hasattr(caller.own, "findings"):  # one need not derive from Recognizer
+            return []
+        return caller.call(lambda: list(caller.own.findings(track, kind)), len(track.get("time_s", ())), source)
 
 
 def checked_segments(recognizer: Recognizer, answer: object, source: str) -> list[Segment]:
@@ -53,38 +106,52 @@ class GuardedStream(Stream):
         self.compute_s = 0.0
         self.samples = 0
         self._name = name_of(recognizer)
-        self._translations = _translations(recognizer)
+        self._caller, self._charge = _caller_of(recognizer), _charge_of(recognizer)
+        self._translations = _translations(self._caller.own)
         self._strict = strict
         self._standing: dict[int, Announcement] = {}
         self._arrived_s = -math.inf
         self._said_s = -math.inf
-        self._stream = recognizer.open(kind)
+        self._free_s = -math.inf  # when a processor that is charged for would have done all that it was given
+        self._stream = self._caller.call(partial(self._caller.own.open, kind), 0, f"{self._name}.open")
         if not all(callable(getattr(self._stream, method, None)) for method in ("push", "close")):
             raise ContractError(f"{self._name}.open returned {self._stream!r}. Return a Stream, with push and close.")
 
     def push(self, chunk: Track) -> list[Announcement]:
-        began_s = perf_counter()
-        answer = self._stream.push(chunk)
-        self.compute_s += perf_counter() - began_s
+        if not self._charge:
+            return self._push(chunk)
+        rows = range(len(chunk["time_s"]))  # one at a time, since each has its own cost
+        return [said for row in rows for said in self._push({name: chunk[name][row : row + 1] for name in chunk})]
+
+    def close(self) -> list[Announcement]:
+        source = f"{self._name}'s close"
+        with closing(self._caller):  # it may work through the whole flight now
+            answer, took_s = self._caller.call(partial(_timed, self._stream.close), self.samples, source)
+        announcements = self._charged(self._accept(answer, np.array([self._arrived_s]), source), took_s)
+        left_open = [said for said in self._standing.values() if said.event != "closed"]
+        if self._strict and left_open:
+            raise ContractError(f"{source} left {left_open[0]} open. Close or withdraw every segment.")
+        _check_no_overlap(self._standing.values(), f"{self._name}'s stream")
+        return announcements
+
+    def _push(self, chunk: Track) -> list[Announcement]:
+        source = f"{self._name}'s push"
+        answer, took_s = self._caller.call(partial(_timed, self._stream.push, chunk), len(chunk["time_s"]), source)
         arrivals = arrival_s(chunk)
         if "received_s" not in chunk:  # a late sample may open the chunk
             arrivals = np.fmax(arrivals, self._arrived_s)
         self.samples += len(arrivals)
         if len(arrivals):
             self._arrived_s = float(arrivals[-1])
-        return self._accept(answer, arrivals, f"{self._name}'s push")
+        return self._charged(self._accept(answer, arrivals, source), took_s)
 
-    def close(self) -> list[Announcement]:
-        began_s = perf_counter()
-        answer = self._stream.close()
-        self.compute_s += perf_counter() - began_s
-        source = f"{self._name}'s close"
-        announcements = self._accept(answer, np.array([self._arrived_s]), source)
-        left_open = [said for said in self._standing.values() if said.event != "closed"]
-        if self._strict and left_open:
-            raise ContractError(f"{source} left {left_open[0]} open. Close or withdraw every segment.")
-        _check_no_overlap(self._standing.values(), f"{self._name}'s stream")
-        return announcements
+    def _charged(self, announcements: list[Announcement], took_s: float) -> list[Announcement]:
+        """Work on a sample begins once it has arrived and the work before it is done."""
+        self.compute_s += took_s
+        if not self._charge:
+            return announcements
+        self._free_s = max(self._free_s, self._arrived_s) + self._charge * took_s
+        return [said._replace(at_s=self._free_s) for said in announcements]
 
     def _accept(self, answer: object, arrivals: Floats, source: str) -> list[Announcement]:
         announcements = _checked(answer, Announcement, self._translations, source)
@@ -119,6 +186,11 @@ class GuardedStream(Stream):
         if nearest == len(arrivals) or abs(arrivals[nearest] - said.at_s) > _ROUNDING_S:
             return "at_s must be one of arrival_s(chunk), and in close that of the flight's last sample"
         return None
+
+
+def _timed(method: Callable[..., object], *arguments: object) -> tuple[object, float]:
+    began_s = perf_counter()
+    return method(*arguments), perf_counter() - began_s
 
 
 def _translations(recognizer: Recognizer) -> dict[str, str]:

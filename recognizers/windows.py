@@ -1,5 +1,8 @@
 """A stretch of samples in the form that a model takes. Datasets and adapters both use it, so that they agree."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +20,19 @@ def placed(track: Track) -> NDArray[np.bool_]:
     """Whether each sample has a time and a place."""
     places = (track[name] for name in ("latitude", "longitude", "east_m", "north_m") if name in track)
     return np.isfinite(sum(places, track["time_s"]))
+
+
+def grid_s(start_s: float, end_s: float, count: int | None, rate_hz: float | None) -> Floats | None:
+    if count:
+        return np.linspace(start_s, end_s, count)
+    if rate_hz:
+        return start_s + np.arange(max(1, math.ceil((end_s - start_s) * rate_hz - 1e-6))) / rate_hz
+    return None
+
+
+def feature_names(channels: Sequence[str], offsets_s: Floats) -> list[str]:
+    """Of a flattened window. They hold all that is needed to cut another like it."""
+    return [f"{channel}@{offset_s:.6f}s" for offset_s in offsets_s for channel in channels]
 
 
 def rows_of(time_s: Floats, start_s: float, end_s: float, with_neighbours: bool) -> slice:

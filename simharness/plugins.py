@@ -8,11 +8,13 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from recognizers.adapters import Adaptable, adapted
+from recognizers.adapters import Adaptable, adapted, is_onnx
 from recognizers.contract import Recognizer
-from recognizers.guard import ContractError, declared_labels
+from recognizers.guard import ContractError, Timed, answer_timeout_of, declared_labels
 from recognizers.learning import ModelError, NotFittedError, Trainable, files
 from simharness.errors import InputError, describe_exception, needs_extra, suggestion
+
+_PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,16 @@ class Registry:
 
 
 class RecognizerRegistry(Registry):
-    """Also opens a model's folder. A recognizer of the user's own is named with it, as module:attribute@folder."""
+    """Also adapts functions, estimators and ONNX files, and opens a model's folder.
+
+    A recognizer of the user's own is named with its folder, as module:attribute@folder.
+    """
 
     def find(self, wanted: Any) -> Any:
+        found = wanted if is_onnx(wanted) else self._located(wanted)
         try:
-            return adapted(self._located(wanted))
+            with needs_extra("onnx"):
+                return adapted(found)
         except ContractError as error:
             raise InputError(str(error)) from None
 
@@ -87,6 +94,11 @@ class RecognizerRegistry(Registry):
             raise InputError(
                 f"'{name}' is both a recognizer and a model's folder here. "
                 f"Say ./{name} for the folder, or {self.built_in[name]} for the other."
+            )
+        if not is_name and Path(name).suffix.lower() in _PICKLES and not Path(name).is_dir() and Path(name).exists():
+            raise InputError(
+                f"{name} is a pickle, which can run any code, so it is not opened. "
+                "Convert the model to ONNX, or load it in a module of your own and say module:attribute."
             )
         if not is_name and (isinstance(wanted, Path) or (Path(name).is_dir() and name not in self.targets())):
             return self._open(Path(name), None)
@@ -150,12 +162,17 @@ def trainable_names() -> list[str]:
     return [name for name, target in RECOGNIZERS.built_in.items() if issubclass(RECOGNIZERS.find(target), Trainable)]
 
 
-def load_recognizer(recognizer: Adaptable) -> Recognizer:
+def load_recognizer(
+    recognizer: Adaptable, answer_timeout: float | None = None, charge_compute: float | None = None
+) -> Recognizer:
     loaded: Recognizer = RECOGNIZERS.load(recognizer)
     try:
         if isinstance(loaded, Trainable):
             loaded.require_fitted()
         declared_labels(loaded)
+        answer_timeout_of(loaded)
+        if answer_timeout is None and charge_compute is None:
+            return loaded
+        return Timed(loaded, answer_timeout, charge_compute)
     except (ContractError, NotFittedError) as error:
         raise InputError(str(error)) from None
-    return loaded

@@ -21,16 +21,20 @@ _FORMS = "Return a label or None for each row, or a list of (label, start_s, end
 def reading_of(owner: Adapter, answer: object, time_s: Floats) -> Reading:
     segments = _segments(owner, answer, time_s)
     for each in segments:
-        if each.label not in owner.labels:
-            raise ContractError(
-                f"{owner.__name__} answered '{each.label:.80}', which is not among its labels "
-                f"({', '.join(owner.labels)}). Declare it with @recognizer(labels=[...])."
-            )
+        require_declared(owner, each.label)
     reading: dict[str, list[Span]] = {}
     for each in sorted(checked_segments(owner, segments, owner.__name__), key=lambda each: each.start_s):
         span = Span(each.label, float(each.start_s), float(each.end_s), float(each.confidence), True)
         reading.setdefault(each.tier, []).append(span)
     return reading
+
+
+def require_declared(owner: Adapter, label: str) -> None:
+    if label not in owner.labels:
+        raise ContractError(
+            f"{owner.__name__} answered {label!r:.80}, which is not among its labels ({', '.join(owner.labels)}). "
+            "Declare it with recognizer(labels=[...])."
+        )
 
 
 def _segments(owner: Adapter, answer: Any, time_s: Floats) -> list[Segment]:

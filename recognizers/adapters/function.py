@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from recognizers.adapters.looking import Adapter, Look, Looking, Pace, Reading
 from recognizers.contract import Track, fold
 from recognizers.guard import ContractError, name_of
 from recognizers.vocabulary import LABELS, Segment
+from recognizers.watchdog import still_working
 from recognizers.windows import along_path
 
 
@@ -28,10 +30,13 @@ class FunctionRecognizer(Adapter):
         window_s: float = 300.0,
         step_s: float = 1.0,
         least_rows: int = 4,
+        answer_timeout: float | None = None,
     ) -> None:
         self.function, self.__name__, self.__doc__ = function, name_of(function), function.__doc__
-        self.declare(labels, channels, window_s=window_s, step_s=step_s, least_rows=least_rows)
+        self.declare(labels, channels, answer_timeout, window_s=window_s, step_s=step_s, least_rows=least_rows)
         self.pace = Pace(step_s, 2 * window_s, window_s, math.ceil(least_rows))
+        with suppress(TypeError):  # a callable object has no file of its own
+            self.source_file = inspect.getfile(function)
         try:
             signature = inspect.signature(function)
             self._takes_kind = "kind" in signature.parameters
@@ -47,6 +52,7 @@ class FunctionRecognizer(Adapter):
 
     def read(self, looks: Sequence[Look], kind: str | None) -> Iterator[Reading]:
         for look in looks:
+            still_working()
             yield reading_of(self, self.function(_table(look.rows), **self._extras(kind)), look.rows["time_s"])
 
     def hindsight(self, track: Track, kind: str | None = None) -> list[Segment]:

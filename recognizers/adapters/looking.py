@@ -3,9 +3,10 @@
 import math
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
 from numbers import Real
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple, TypeAlias
 
@@ -45,6 +46,7 @@ class Look(NamedTuple):
 class Adapter(Recognizer):
     __name__: str
     pace: Pace
+    source_file: str | Path | None = None  # that holds what it adapts
 
     @abstractmethod
     def read(self, looks: Sequence[Look], kind: str | None) -> Iterator[Reading]:
@@ -53,14 +55,25 @@ class Adapter(Recognizer):
     def open(self, kind: str | None = None) -> Stream:
         return Looking(self, self.pace, kind)
 
-    def declare(self, labels: Sequence[str], channels: Sequence[str], **numbers: float | None) -> None:
-        if isinstance(channels, str) or not all(isinstance(channel, str) for channel in channels):
-            raise ContractError(f"The channels of {self.__name__} must be a list of names, not {channels!r}.")
-        for name, value in numbers.items():
-            if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
-                raise ContractError(f"The {name} of {self.__name__} must be a number above 0, not {value!r}.")
-        self.labels, self.channels = labels, tuple(channels)
+    def declare(
+        self, labels: Sequence[str], channels: Sequence[str], answer_timeout: float | None, **numbers: float | None
+    ) -> None:
+        require_names(self.__name__, labels=labels, channels=channels)
+        require_positive(self.__name__, **numbers)
+        self.labels, self.channels, self.answer_timeout = tuple(labels), tuple(channels), answer_timeout
         declared_labels(self)
+
+
+def require_names(owner: str, **lists: object) -> None:
+    for name, names in lists.items():
+        if isinstance(names, str) or not (isinstance(names, Collection) and all(isinstance(n, str) for n in names)):
+            raise ContractError(f"The {name} of {owner} must be a list of names, not {names!r}.")
+
+
+def require_positive(owner: str, **numbers: object) -> None:
+    for name, value in numbers.items():
+        if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
+            raise ContractError(f"The {name} of {owner} must be a number above 0, not {value!r}.")
 
 
 class Looking(Stream):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from recognizers.augmentation import Augmentation, Variation
 from recognizers.thresholds import QUADROTOR
-from recognizers.windows import POSITION
+from recognizers.windows import POSITION, feature_names
 from simharness.datasets.example import Example, Shelf
 from simharness.datasets.sampling import Form
 from simharness.errors import InputError, needs_extra
@@ -139,6 +139,18 @@ class Examples(Sequence[Example]):
             labels.append(example.label)
         groups = None if self._augmentation else self.dataset.groups(by)[self._spans["row"]]
         return Arrays(arrays.reshape(len(self), -1) if flat else arrays, np.array(labels), groups)
+
+    def to_table(
+        self, channels: Sequence[str] = POSITION, by: str = "flight"
+    ) -> tuple[pd.DataFrame, NDArray[np.str_], NDArray[np.intp] | None]:
+        """As `to_numpy`, with a name for each column of `X`. An estimator that is fitted on it is a recognizer."""
+        channels = [channels] if isinstance(channels, str) else channels
+        lengths_s = self._spans["end_s"] - self._spans["start_s"]
+        offsets_s = self._form.grid_s(0.0, float(lengths_s.max(initial=0.0)))
+        if offsets_s is None or self._form.source == "video" or not np.allclose(lengths_s, lengths_s[:1]):
+            raise InputError("A table needs windows of samples, cut with a count or a rate_hz.")
+        features, labels, groups = self.to_numpy(channels, by=by)
+        return pd.DataFrame(features, columns=feature_names(channels, offsets_s)), labels, groups
 
     def to_torch(self, channels: Sequence[str] = POSITION) -> "TorchExamples":
         """A lazy torch Dataset of each example's `array` and the place of its label in `classes`."""

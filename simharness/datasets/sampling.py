@@ -1,13 +1,12 @@
 """A stretch of a flight's samples or frames, in the form that a model takes."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recognizers.contract import Floats, Track
-from recognizers.windows import nearest, placed
+from recognizers.windows import grid_s, nearest, placed
 from simharness.recording.video import Video
 
 
@@ -20,11 +19,7 @@ class Form(NamedTuple):
     frame_size: tuple[int, int] | None
 
     def grid_s(self, start_s: float, end_s: float) -> Floats | None:
-        if self.count:
-            return np.linspace(start_s, end_s, self.count)
-        if self.rate_hz:
-            return start_s + np.arange(max(1, math.ceil((end_s - start_s) * self.rate_hz - 1e-6))) / self.rate_hz
-        return None
+        return grid_s(start_s, end_s, self.count, self.rate_hz)
 
 
 def in_order(track: Track) -> Track:

@@ -1,18 +1,19 @@
 """Everything that can be refused before take-off."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from recognizers.adapters import Adaptable
 from recognizers.contract import Recognizer
-from recognizers.guard import declared_labels
+from recognizers.guard import Timed, declared_labels
 from recognizers.vocabulary import ACTIONS, GROUPS, matches
 from simharness.backends.contract import Backend
-from simharness.errors import InputError, suggestion
+from simharness.errors import InputError, RigError, blaming, suggestion
 from simharness.jobs import signalling
 from simharness.jobs.crew import crew
 from simharness.jobs.expectations import require_known_figures
-from simharness.loop import Sortie
+from simharness.loop import Sortie, _warm_up
 from simharness.plugins import RECOGNIZERS, default_recognizer, load_recognizer
 from simharness.scenario.compiler import rehearse
 from simharness.scenario.plan import Branch, Plan
@@ -37,6 +38,7 @@ def prepare(
 ) -> tuple[list[Sortie], float]:
     """The sorties that are cleared to fly, and the longest that it should take. Options that are None are not given."""
     given = {name: value for name, value in options.items() if value is not None}
+    answer_timeout, charge_compute = given.pop("answer_timeout", None), given.pop("charge_compute", None)
     on_jsbsim = not plan.is_quadrotor and plan.fixed_wing.jsbsim
     chosen, new_pilot = crew(plan, backend or ("jsbsim" if on_jsbsim else "synthetic"), **given)
     require_able(chosen, plan)
@@ -45,11 +47,18 @@ def prepare(
     seconds, signals = rehearse(plan), signal_of(plan) is not None
     if recognizer == USUAL:
         recognizer = default_recognizer(frames=signals or (filmed and plan.is_quadrotor and _suits_tracker(plan)))
-    loaded, name = (None, "") if recognizer is None else (load_recognizer(recognizer), RECOGNIZERS.name_of(recognizer))
-    if loaded:
+    loaded, name = None, ""
+    if recognizer is not None:
+        loaded, name = load_recognizer(recognizer, answer_timeout, charge_compute), RECOGNIZERS.name_of(recognizer)
         _require_channels(plan, loaded, name)
         _require_answerable(plan, declared_labels(loaded), name)
         require_known_figures(plan.scenario, declared_labels(loaded), signalling.FIGURES if signals else ())
+        if chosen.live and loaded.frames:
+            loaded = Timed(loaded)  # the loop warms it up without a guard of its own
+        if charge_compute and not chosen.live:
+            # Compiling and loading are not charged. What fails here fails again in flight, where it is recorded.
+            with suppress(RigError), blaming("The recognizer"):
+                _warm_up(Timed(loaded, charge_compute=0), plan)
     sorties = [Sortie(plan, chosen, loaded, name, new_pilot)]
     return [*sorties, _partner(sorties[0], name)] if signals else sorties, seconds
 

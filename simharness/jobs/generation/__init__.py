@@ -121,9 +121,8 @@ def _source_checksum(recognizer: RecognizerLike) -> str | None:
     """Of the file that defines it, so that a set is not finished by another version than it began with."""
     found = RECOGNIZERS.find(recognizer)
     with suppress(OSError, TypeError):  # as for a class that was typed in
-        return hashlib.sha256(
-            Path(inspect.getfile(found if isinstance(found, type) else type(found))).read_bytes()
-        ).hexdigest()
+        file = getattr(found, "source_file", None) or inspect.getfile(found if isinstance(found, type) else type(found))
+        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
     return None
 
 
