@@ -78,7 +78,7 @@ def suite_summary(suite: "Suite") -> str:
     troubles = [f"{inert(each.name)}: {each.details}" for each in trials if each.outcome in ("failure", "error")]
     troubles += dict.fromkeys(each.message for each in trials if each.outcome == "skipped")
     rows = [("", "scenario", "seed", "f1", "median_delay_s", "recording"), *map(_trial_row, trials)]
-    counts = Counter(each.outcome for each in trials)
+    counts = Counter[str](each.outcome for each in trials)
     totals = ", ".join(f"{counts[outcome]} {word}" for outcome, word in _OUTCOMES.items() if counts[outcome])
     return "\n\n".join([*troubles[:_MOST_LISTED], table(rows), f"{'PASSED' if suite.passed else 'FAILED'}: {totals}."])
 

@@ -26,7 +26,7 @@ def timeline(flight: Flight, scores: Scores) -> str:
             ("truth", _strip(truth, first_s, last_s)),
             ("answers", _strip(answers, first_s, last_s)),
         ]
-        rows = [(_span(true), _span(answer), _announced(true, answer)) for true, answer in _pairs(truth, answers)]
+        rows = list(_rows(truth, answers))
         parts += [
             f"{tier}: {figures['hits']} found, {figures['missed']} missed, {figures['false_alarms']} false alarm(s)",
             table(strips),
@@ -49,10 +49,10 @@ def _strip(segments: Sequence[Segment], first_s: float, last_s: float) -> str:
     return "".join(cells)
 
 
-def _pairs(truth: Sequence[Segment], answers: Sequence[Segment]) -> Iterator[tuple[Segment | None, Segment | None]]:
+def _rows(truth: Sequence[Segment], answers: Sequence[Segment]) -> Iterator[tuple[str, str, str]]:
     """Each answer goes beside the true segment that it shares most time with, whatever their labels."""
     beside: dict[Segment, list[Segment]] = {true: [] for true in truth}
-    alone = []
+    alone: list[Segment] = []
     for answer in answers:
         nearest = max(truth, key=lambda true: _shared_s(true, answer), default=None)
         (beside[nearest] if nearest and _shared_s(nearest, answer) > 0 else alone).append(answer)
@@ -60,7 +60,8 @@ def _pairs(truth: Sequence[Segment], answers: Sequence[Segment]) -> Iterator[tup
     groups = [(true.start_s, true, said or [None]) for true, said in beside.items()]
     groups += [(answer.start_s, None, [answer]) for answer in alone]
     for _, true, said in sorted(groups, key=lambda group: group[0]):
-        yield from ((None if place else true, each) for place, each in enumerate(said))
+        yield _span(true), _span(said[0]), _announced(true, said[0])
+        yield from (("", _span(later), _announced(None, later)) for later in said[1:])
 
 
 def _shared_s(one: Segment, other: Segment) -> float:
