@@ -9,11 +9,12 @@ import simharness
 from simharness.cli import printing
 from simharness.cli.answering import answer, working
 from simharness.cli.options import Cluster, Json, Workers
-from simharness.errors import RigError
 
 
 def evaluate(
-    datasets: Annotated[list[str], typer.Argument(help="One or more recordings: folders or URLs.")],
+    datasets: Annotated[
+        list[str], typer.Argument(help="One or more recordings: folders or URLs. With --baseline, logs too.")
+    ],
     recognizer: Annotated[
         list[str] | None,
         typer.Option(
@@ -29,12 +30,19 @@ def evaluate(
     workers: Workers = None,
     cluster: Cluster = None,
     report: Annotated[Path | None, typer.Option(help="Write an HTML page, and replays of the worst flights.")] = None,
+    expect: Annotated[Path | None, typer.Option(help="A YAML file of limits, as in a scenario's 'expect'.")] = None,
+    baseline: Annotated[Path | None, typer.Option(help="A JSON file of approved results to be no worse than.")] = None,
+    approve: Annotated[bool, typer.Option("--approve", help="Write this run's results as the baseline.")] = False,
+    junit: Annotated[Path | None, typer.Option(help="Write each check as JUnit XML.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Compare recognizers on a dataset, offline and live. Exits with 3 if one of them raised on a flight."""
+    """Compare recognizers on a dataset, offline and live.
+
+    Exits with 1 if a gate fails, and with 3 if a recognizer raised on a flight.
+    """
     with working(as_json), printing.progress_bar("Evaluating") as progress:
         result = simharness.evaluate(
-            simharness.open_dataset(*datasets),
+            datasets,
             recognizer or (),
             by=by or (),
             part=part,
@@ -43,10 +51,14 @@ def evaluate(
             workers=workers,
             cluster=cluster,
             report=report,
+            expect=expect,
+            baseline=baseline,
+            approve=approve,
+            junit=junit,
             progress=progress,
         )
     answer(result.to_dict() if as_json else str(result))
-    raise typer.Exit(RigError.exit_status if result.failures else 0)
+    raise typer.Exit(result.exit_status)
 
 
 def card(

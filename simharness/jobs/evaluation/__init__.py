@@ -1,16 +1,21 @@
 """Compare recognizers on a dataset, offline and live."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from simharness.datasets.dataset import Dataset, open_dataset
+from simharness.datasets.dataset import Dataset
 from simharness.errors import InputError
 from simharness.jobs.evaluation import page
+from simharness.jobs.evaluation.gates import Gates
 from simharness.jobs.evaluation.grouping import groups_by
 from simharness.jobs.evaluation.judging import Batch, Entrants, Sheet
 from simharness.jobs.evaluation.results import Evaluation, Failure, Group, figures_of, results_of
+from simharness.jobs.evaluation.sources import opened
 from simharness.jobs.evaluation.worst import earlier_replays, replay_folder, worst_flights
 from simharness.jobs.preflight import RecognizerLike
 from simharness.jobs.workers import Workers
@@ -26,7 +31,7 @@ _LEAST_BATCHES = 16  # so that a small set still spreads over several cores
 
 
 def evaluate(
-    dataset: Dataset | str | Path,
+    dataset: Dataset | str | Path | Sequence[str | Path],
     recognizers: RecognizerLike | Sequence[RecognizerLike] = (),
     *,
     by: str | Sequence[str] = (),
@@ -36,11 +41,16 @@ def evaluate(
     workers: int | None = None,
     cluster: str | None = None,
     report: str | Path | None = None,
+    expect: str | Path | Mapping[str, Any] | None = None,
+    baseline: str | Path | None = None,
+    approve: bool = False,
+    junit: str | Path | None = None,
     progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> Evaluation:
     """Judge each recognizer on the labels that it declares. Differences are from the first one.
 
     A recognizer that raises on a flight is scored as having found nothing there, and is listed in `failures`.
+    `expect`, `baseline` and `junit` make it a gate, whose outcome is `passed`. Only `approve` writes the baseline.
     """
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
@@ -48,45 +58,39 @@ def evaluate(
     if path:
         page.require_free(path)
         earlier_replays(replay_folder(path))
-    dataset = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
-    if part:
-        dataset = dataset.part(part, split)
-    elif split != "default":
-        raise InputError(f"Say which part of the split '{split}' to use, with --part.")
-    if not len(dataset):
-        raise InputError(f"There are no flights to evaluate{f' in the {part} part' if part else ''}.")
-    used = _which_flights(dataset, part, split)
-    groups = {name: groups_by(dataset, name) for name in ([by] if isinstance(by, str) else by)}
-    entrants = _entrants(dataset, recognizers)
-    with Workers(workers, cluster) as pool:
-        sheet = _judged(dataset, entrants, pool, progress)
-    judged = _require_flights(sheet)
-    breakdowns = {
-        name: [
-            Group(value, len(own), figures_of(sheet, own, seed))
-            for value, flights in each.items()
-            if (own := [flight for flight in flights if flight in judged])
-        ]
-        for name, each in groups.items()
-    }
-    failures = [Failure(*key, *each) for key, marks in sheet.marks.items() for each in marks.failures.items()]
-    try:
+    gates = Gates.read(expect, baseline, approve, junit)
+    with opened(dataset, baseline is not None, workers) as (whole, shown, unread):
+        chosen = _chosen(whole, part, split)
+        if not len(chosen) and not gates:
+            raise InputError(f"There are no flights to evaluate{f' in the {part} part' if part else ''}.")
+        groups = {name: groups_by(chosen, name) for name in ([by] if isinstance(by, str) else by)}
+        entrants = replace(_entrants(chosen, recognizers), unlabelled_too=baseline is not None)
+        if gates:
+            gates.require_known_figures(entrants.blank_sheet())
+        with Workers(workers, cluster) as pool:
+            sheet = _judged(chosen, entrants, pool, progress)
+        if not gates:
+            _require_flights(sheet)
+        judged = {flight for marks in sheet.marks.values() for flight in marks.flights}
+        with _writing(path):
+            worst = worst_flights(chosen, entrants, sheet, path)
         evaluation = Evaluation(
-            dataset.flights["recording"].unique().tolist(),
-            used,
+            [shown.get(key, key) for key in chosen.flights["recording"].unique().tolist()],
+            _which_flights(chosen, part, split),
             len(judged),
             dict(sheet.skipped),
             seed,
             results_of(sheet, list(judged), seed),
-            breakdowns,
-            failures,
-            worst_flights(dataset, entrants, sheet, path),
+            {name: _breakdown(sheet, each, judged, seed) for name, each in groups.items()},
+            [Failure(*key, *each) for key, marks in sheet.marks.items() for each in marks.failures.items()],
+            worst,
             path,
         )
-        if path:
+    if gates:
+        evaluation = gates.apply(evaluation, sheet, chosen.flights["flight"].tolist(), unread)
+    if path:
+        with _writing(path):
             page.write(path, evaluation)
-    except OSError as error:
-        raise InputError(f"The report cannot be written to {path}: {error.strerror or error}.") from None
     return evaluation
 
 
@@ -96,6 +100,28 @@ def hindsight_scores(
     """None where no flight can be scored."""
     (marks,) = _judged(dataset, Entrants({"": recognizer}, ["offline"]), pool, progress).marks.values()
     return marks.tally.scores() if marks.flights else None
+
+
+def _chosen(dataset: Dataset, part: str | None, split: str) -> Dataset:
+    if not part and split != "default":
+        raise InputError(f"Say which part of the split '{split}' to use, with --part.")
+    return dataset.part(part, split) if part else dataset
+
+
+def _breakdown(sheet: Sheet, groups: Mapping[str, list[str]], judged: set[str], seed: int) -> list[Group]:
+    return [
+        Group(value, len(own), figures_of(sheet, own, seed))
+        for value, flights in groups.items()
+        if (own := [flight for flight in flights if flight in judged])
+    ]
+
+
+@contextmanager
+def _writing(report: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"The report cannot be written to {report}: {error.strerror or error}.") from None
 
 
 def _which_flights(dataset: Dataset, part: str | None, split: str) -> str:
@@ -149,12 +175,10 @@ def _batches(dataset: Dataset) -> Iterator[Batch]:
             yield Batch(next(numbers), recordings[str(key)], str(shard), flights.iloc[start : start + size].tolist())
 
 
-def _require_flights(sheet: Sheet) -> set[str]:
-    """Those that some recognizer was judged on."""
+def _require_flights(sheet: Sheet) -> None:
     for (name, _), marks in sheet.marks.items():
         if not marks.flights and marks.unread:
             raise InputError(f"{name} can read none of these flights: each {next(iter(marks.unread))}.")
         if not marks.flights:
             reasons = " and ".join(f"{number:,} with {reason}" for reason, number in sheet.skipped.items())
             raise InputError(f"No flight can be scored: there are {reasons}. Proposed labels count once accepted.")
-    return {flight for marks in sheet.marks.values() for flight in marks.flights}

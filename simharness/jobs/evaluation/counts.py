@@ -1,10 +1,11 @@
 """Each flight's counts, and figures from them with intervals that resample whole flights."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recognizers.contract import Floats
 from recognizers.vocabulary import tier_of
@@ -13,8 +14,9 @@ from simharness.scoring.tally import HIT_PERCENT
 
 RESAMPLES = 1000
 LEAST_FLIGHTS = 5  # with fewer, the resamples say little about other flights
+LOWER_IS_BETTER = ("false_alarms_per_hour", "median_delay_s")
 _ENDS_PERCENT = (2.5, 97.5)
-_CELLS_AT_ONCE = 500_000
+CELLS_AT_ONCE = 500_000
 
 
 class Estimate(TypedDict):
@@ -29,6 +31,7 @@ class FlightCounts(NamedTuple):
     by_label: Floats  # rows of hits, segments flown, false alarms, clips right and clips; a column for each label
     seconds: Floats  # right, judged and scored
     delays_s: Floats
+    delayed: NDArray[np.intp]  # the column of each delay's label
 
     @classmethod
     def of(cls, tally: Tally) -> "FlightCounts":
@@ -50,6 +53,7 @@ class FlightCounts(NamedTuple):
             np.array(by_label, np.float64).T,
             np.array([right_s, judged_s, sum(tier.scored_s for tier in tiers) / len(tiers)]),
             np.array([delay_s for _, own, _ in classes for delay_s in own.delays_s]),
+            np.repeat(np.arange(len(classes)), [len(own.delays_s) for _, own, _ in classes]),
         )
 
     @property
@@ -72,17 +76,30 @@ class Counts:
         The resamples depend on the seed and the number of flights alone, so two recognizers' figures are paired.
         """
         own = [self.flights[name] for name in flights]
+        return self.weighted(own, _weights(len(own), seed, max(len(own), sum(len(each.delays_s) for each in own))))
+
+    def weighted(
+        self, own: Sequence[FlightCounts], blocks: Iterable[Floats], class_delays: bool = False
+    ) -> dict[str, Floats]:
+        """Each figure for each row of weights, which says how often each of these flights counts."""
         by_label = np.array([each.by_label for each in own]).reshape(len(own), 5, len(self.labels))
         seconds = np.array([each.seconds for each in own]).reshape(len(own), 3)
         delays_s = np.concatenate([[], *(each.delays_s for each in own)])
         order = np.argsort(delays_s)
-        owners = np.repeat(np.arange(len(own)), [len(each.delays_s) for each in own])[order]
-        blocks = [
+        owners = np.repeat(np.arange(len(own)), [len(each.delays_s) for each in own])
+        delayed = np.concatenate([[], *(each.delayed for each in own)])[order]
+        orders = {"": order}
+        if class_delays:
+            orders |= {f"{label}.": order[delayed == column] for column, label in enumerate(self.labels)}
+        found = [
             self._sums(np.tensordot(weights, by_label, 1), weights @ seconds)
-            | {"median_delay_s": _medians(delays_s[order], weights[:, owners])}
-            for weights in _weights(len(own), seed, max(len(own), len(delays_s)))
+            | {
+                f"{prefix}median_delay_s": _medians(delays_s[at], weights[:, owners[at]])
+                for prefix, at in orders.items()
+            }
+            for weights in blocks
         ]
-        return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        return {name: np.concatenate([block[name] for block in found]) for name in found[0]}
 
     def _sums(self, by_label: Floats, seconds: Floats) -> dict[str, Floats]:
         hits, flown, false_alarms, right, clips = by_label.transpose(1, 0, 2)
@@ -116,7 +133,7 @@ def _weights(flights: int, seed: int, cells: int) -> Iterator[Floats]:
     """How often each flight counts: once, and then as drawn with replacement. A block at a time, to bound memory."""
     yield np.ones((1, flights))
     if flights >= LEAST_FLIGHTS:
-        random, block = np.random.default_rng(seed), max(1, _CELLS_AT_ONCE // cells)
+        random, block = np.random.default_rng(seed), max(1, CELLS_AT_ONCE // cells)
         for start in range(0, RESAMPLES, block):
             draws = (random.integers(flights, size=flights) for _ in range(min(block, RESAMPLES - start)))
             yield np.array([np.bincount(each, minlength=flights) for each in draws], np.float64)

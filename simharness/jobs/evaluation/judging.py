@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from recognizers.contract import Recognizer
 from recognizers.guard import declared_labels
+from recognizers.vocabulary import Segment
 from simharness.errors import RigError
 from simharness.jobs.evaluation.counts import FlightCounts
 from simharness.jobs.preflight import RecognizerLike
@@ -36,6 +37,7 @@ class Marks:
     flights: dict[str, FlightCounts] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # by flight
     unread: Counter[str] = field(default_factory=Counter)  # flights, by reason
+    detections: dict[str, Sequence[Segment]] = field(default_factory=dict)  # in each unlabelled flight
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Sheet:
             theirs = other.marks[key]
             ours.tally.merge(theirs.tally)
             ours.flights |= theirs.flights
+            ours.detections |= theirs.detections
             ours.failures |= theirs.failures
             ours.unread.update(theirs.unread)
 
@@ -57,9 +60,10 @@ class Sheet:
 class Entrants:
     given: Mapping[str, RecognizerLike]  # by name
     modes: Sequence[str] = MODES
+    unlabelled_too: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"given": self.given, "modes": self.modes}  # each worker loads its own
+        return {name: value for name, value in vars(self).items() if name != "loaded"}  # each worker loads its own
 
     @cached_property
     def loaded(self) -> dict[str, Recognizer]:
@@ -76,9 +80,10 @@ class Entrants:
             view = flight_view(flight, batch.recording.folder)
             if not (view.video or view.observations or view.track):
                 sheet.skipped["no samples"] += 1
-            elif not flight.truth:
+            elif not flight.truth and not (self.unlabelled_too and flight.truth is None):
                 sheet.skipped["no truth"] += 1
             else:
+                view = view if flight.truth else replace(view, truth=None)  # proposals are no truth
                 for entrant, recognizer in self.loaded.items():
                     _mark(recognizer, view, {mode: sheet.marks[entrant, mode] for mode in self.modes})
         return batch.number, sheet
@@ -101,8 +106,11 @@ def _mark(recognizer: Recognizer, view: FlightView, marks: Mapping[str, Marks]) 
     for mode, own in marks.items():
         answered, failure = filmed or attempt(recognizer, view, mode)
         answered = offline(answered) if filmed and mode == "offline" else answered
-        tally = Tally(declared_labels(recognizer)).add(answered.truth or (), answered.found)
-        own.tally.merge(tally)
-        own.flights[view.name] = FlightCounts.of(tally)
+        if view.truth:
+            tally = Tally(declared_labels(recognizer)).add(answered.truth or (), answered.found)
+            own.tally.merge(tally)
+            own.flights[view.name] = FlightCounts.of(tally)
+        else:
+            own.detections[view.name] = answered.found
         if failure:
             own.failures[view.name] = failure

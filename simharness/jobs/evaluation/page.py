@@ -26,6 +26,7 @@ def write(path: Path, evaluation: Evaluation) -> None:
     title = ", ".join(Path(each).name or each for each in evaluation.recordings)
     sections = [
         _masthead(title, evaluation),
+        _gates(evaluation),
         _failures(evaluation),
         _by_segment(evaluation),
         _by_clip(evaluation),
@@ -53,6 +54,19 @@ def _masthead(title: str, evaluation: Evaluation) -> Html:
         for each in evaluation.results[:_MOST_TILES]
     ]
     return masthead(title, "Evaluation", sentences, tiles, {"Recordings": ", ".join(evaluation.recordings)})
+
+
+def _gates(evaluation: Evaluation) -> Html:
+    if not evaluation.gates:
+        return Html("")
+    rows = [
+        row(each.recognizer, each.mode, tag("span", each.message, *map(note, each.details.splitlines())))
+        for each in evaluation.gates
+        if each.outcome != "passed"
+    ]
+    headline = tag("p", wording.gate_headline(evaluation), class_="trouble" if rows else "lead")
+    failed = table(("Recognizer", "Mode", "What failed"), rows) if rows else ""
+    return section("gates", "Gates", headline, failed, *map(note, wording.gate_notes(evaluation)))
 
 
 def _cell(result: Figures, figure: str) -> Html:

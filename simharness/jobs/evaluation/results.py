@@ -1,14 +1,16 @@
 """What an evaluation comes to."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from recognizers.contract import Floats
+from simharness.errors import RigError
 from simharness.jobs.evaluation.counts import Counts, Estimate, estimate
 from simharness.jobs.evaluation.judging import Sheet
+from simharness.jobs.evaluation.verdicts import Verdict
 from simharness.scoring import ClipScores, Scores
 
 if TYPE_CHECKING:
@@ -74,12 +76,23 @@ class Evaluation:
     failures: list[Failure]
     worst: list[BadFlight]
     report: Path | None = None
+    gates: list[Verdict] = field(default_factory=list)  # empty unless a gate was asked for
+    gate_notes: list[str] = field(default_factory=list)
+    approved: Path | None = None  # the baseline that was written
+
+    @property
+    def passed(self) -> bool:
+        return not self.exit_status
+
+    @property
+    def exit_status(self) -> int:
+        return RigError.exit_status if self.failures else int(any(each.outcome != "passed" for each in self.gates))
 
     def result(self, recognizer: str, mode: str = "offline") -> Result:
         return {(each.recognizer, each.mode): each for each in self.results}[recognizer, mode]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"passed": self.passed}
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each recognizer and mode, and a column for each figure."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from simharness.jobs.evaluation.counts import LEAST_FLIGHTS, RESAMPLES, Estimate
+from simharness.jobs.evaluation.counts import LEAST_FLIGHTS, LOWER_IS_BETTER, RESAMPLES, Estimate
 from simharness.jobs.evaluation.results import Evaluation, Figures
 from simharness.report.markup import counted
 
@@ -18,8 +18,8 @@ CLIP_FIGURES = {
     "balanced_clip_accuracy": "Balanced clip accuracy",
     "pattern.clip_accuracy": "Pattern clip accuracy",
 }
-LOWER_IS_BETTER = ("false_alarms_per_hour", "median_delay_s")
 MOST_FAILURES = 10
+_MOST_VERDICTS, _MOST_DETAILS = 30, 8
 
 
 def written(figure: str, estimate: Estimate | None, signed: bool = False) -> tuple[str, str]:
@@ -62,8 +62,8 @@ def method(evaluation: Evaluation) -> str:
 
 
 def summary(evaluation: Evaluation) -> str:
-    parts = ["\n".join([evaluation.used, *cautions(evaluation), method(evaluation)])]
-    for title, figures in (("By segment", SEGMENT_FIGURES), ("By clip", CLIP_FIGURES)):
+    parts = ["\n".join([evaluation.used, *cautions(evaluation), *[method(evaluation)] * bool(evaluation.flights)])]
+    for title, figures in (("By segment", SEGMENT_FIGURES), ("By clip", CLIP_FIGURES)) if evaluation.flights else ():
         shown = worth_showing(evaluation, figures)
         rows = [row for each in evaluation.results for row in _rows(each, list(shown), evaluation)]
         parts.append(_table(title, [("", "", *shown.values()), *rows]))
@@ -80,7 +80,34 @@ def summary(evaluation: Evaluation) -> str:
             for each in evaluation.worst
         ]
         parts.append(_table("Worst flights", [("", "", "", "missed", "false", "to fly it again"), *rows]))
+    if evaluation.gates:
+        parts.append("\n".join([gate_headline(evaluation), *_gate_lines(evaluation), *gate_notes(evaluation)]))
     return "\n\n".join(parts + ([f"Report: {evaluation.report}"] if evaluation.report else []))
+
+
+def gate_headline(evaluation: Evaluation) -> str:
+    failed, checks = sum(each.outcome != "passed" for each in evaluation.gates), counted(len(evaluation.gates), "check")
+    return f"FAILED {failed:,} of {checks}." if failed else f"Passed {checks}."
+
+
+def gate_notes(evaluation: Evaluation) -> Iterator[str]:
+    yield from evaluation.gate_notes
+    if evaluation.approved:
+        yield f"Approved: {evaluation.approved}"
+    if any(each.outcome != "passed" and each.gate in ("baseline", "detections") for each in evaluation.gates):
+        yield "If the change is intended, run again with --approve."
+
+
+def _gate_lines(evaluation: Evaluation) -> Iterator[str]:
+    failed = [each for each in evaluation.gates if each.outcome != "passed"]
+    for each in failed[:_MOST_VERDICTS]:
+        yield f"  {' '.join(filter(None, (each.recognizer, each.mode)))}: {each.message}"
+        details = each.details.splitlines()
+        yield from (f"    {line}" for line in details[:_MOST_DETAILS])
+        if len(details) > _MOST_DETAILS:
+            yield f"    and {len(details) - _MOST_DETAILS:,} more"
+    if len(failed) > _MOST_VERDICTS:
+        yield f"  and {len(failed) - _MOST_VERDICTS:,} more, which --json and --junit give"
 
 
 def _rows(result: Figures, figures: Sequence[str], evaluation: Evaluation) -> Iterator[tuple[str, ...]]:
