@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from recognizers.contract import Announcement, Recognizer, Track
-from recognizers.guard import GuardedStream, guarded_hindsight
+from recognizers.guard import GuardedStream, declared_labels, guarded_hindsight
 from recognizers.vocabulary import Segment
 from simharness.backends.contract import Backend
 from simharness.backends.live import LiveBackend
@@ -23,6 +23,7 @@ from simharness.guidance.pilot import ScriptedPilot
 from simharness.guidance.scripted import scripted_pilot
 from simharness.labels import label_flight
 from simharness.labels.steps import judge_steps, without_rejected
+from simharness.limits.results import SUMMARY, summary
 from simharness.recording.tables import PROPOSED, Event, Flight, FlightOutcome, News, Setting, joined
 from simharness.scenario.compiler import rehearse
 from simharness.scenario.plan import Plan, draw
@@ -30,6 +31,9 @@ from simharness.scenario.schema import load_scenario
 from simharness.sensors.cameras.film import Film
 from simharness.sensors.measuring import Sensor
 from simharness.vehicles.state import States, concatenated, telemetry
+
+if TYPE_CHECKING:
+    from simharness.limits.watch import Watch
 
 _WARM_UP_S = 600.0
 
@@ -58,6 +62,7 @@ class Sortie:
         self._observations: list[Track] = []
         self._announcements: list[Announcement] = []
         self._events: list[Event] = []
+        self._watch = _watch_over(plan, recognizer)
 
     @property
     def reads_frames(self) -> bool:
@@ -89,6 +94,8 @@ class Sortie:
                 self.stream = GuardedStream(self.recognizer, plan.vehicle.kind)
                 if self.backend.live:
                     _warm_up(self.recognizer, plan)
+        if self._watch and self.backend.live:
+            _warm_up_limits()
         with blaming("The backend"):
             self._unreported.append(self.backend.start(plan, self.pilot.guidance))
 
@@ -123,10 +130,14 @@ class Sortie:
         if outcome != "completed":
             self.pilot.abandon(reason)
         flown, seen, steps = joined(self._telemetry), joined(self._observations), self.pilot.steps
-        events = sorted(self._events + self.backend.take_events(), key=lambda event: event.start_s)
-        return labelled(
-            Flight(self.setting, flown, seen, self._announcements, steps, [], outcome, reason, events), self.recognizer
-        )
+        events = self._events + self.backend.take_events()
+        flight = Flight(self.setting, flown, seen, self._announcements, steps, [], outcome, reason, events)
+        if self._watch:
+            flight.limits, end_s = self._watch.close(), flight.span_s[1]
+            events += [alert.event(flight.name) for alert in flight.limits.alerts]
+            events.append(Event(flight.name, "note", end_s, end_s, detail=SUMMARY + summary([flight.limits])))
+        events.sort(key=lambda event: event.start_s)
+        return labelled(flight, self.recognizer)
 
     def _report(self, publish: Subscriber) -> None:
         """Samples go out before the recognizer sees them, so that it cannot lose them."""
@@ -143,10 +154,15 @@ class Sortie:
         self._telemetry.append(flown)
         self._observations.append(seen)
         publish(News(self.setting.flight, flown, seen, steps=steps, events=events))
+        if self._watch:
+            self._watch.push(seen)
         if not self.reads_frames and len(seen["time_s"]):
             self._recognize({name: column.copy() for name, column in seen.items()}, publish)
         for frames in self.film.roll(states) if self.film else ():
             self._recognize(frames, publish)
+        if self._watch and (alerts := self._watch.advance(float(states["time_s"][-1]))):
+            self.pilot.hearing.alerts += alerts
+            publish(News(self.setting.flight, events=[alert.event(self.setting.flight) for alert in alerts]))
 
     def _recognize(self, chunk: Track, publish: Subscriber) -> None:
         if self.stream:
@@ -158,6 +174,8 @@ class Sortie:
         if announcements:
             self._announcements += announcements
             self.listener.pilot.hearing.add(announcements)
+            if self._watch:
+                self._watch.hear(announcements)
             publish(News(self.setting.flight, announcements=announcements))
 
 
@@ -214,6 +232,26 @@ class Loop:
     def _publish(self, news: News) -> None:
         for subscriber in self.subscribers:
             subscriber(news)
+
+
+def _watch_over(plan: Plan, recognizer: Recognizer | None) -> "Watch | None":
+    if not (rules := plan.scenario.limits):
+        return None
+    from simharness.limits.inspector import require_known_maneuvers  # these load kernels
+    from simharness.limits.watch import Watch
+
+    labels = declared_labels(recognizer) if recognizer else ()
+    if recognizer:
+        require_known_maneuvers(rules, labels, plan.scenario.document)
+    return Watch(rules, labels, plan.vehicle.kind)
+
+
+def _warm_up_limits() -> None:
+    """As `_warm_up` does for the recognizer."""
+    made_up = {"limits": {"always": {"airspeed": {"max": "0 kt"}}}, "steps": [{"straight": {"duration": "20 s"}}]}
+    sortie = Sortie(draw(load_scenario({"vehicle": "c172", **made_up})), Synthetic())
+    sortie.start()
+    sortie.advance(_WARM_UP_S, lambda _: None)
 
 
 def _warm_up(recognizer: Recognizer, plan: Plan) -> None:

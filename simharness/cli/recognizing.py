@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
@@ -39,6 +40,10 @@ def recognize(
     live: Annotated[bool, typer.Option("--live", help="Without hindsight, as it would have been announced.")] = False,
     vehicle: Vehicle = None,
     column: Columns = None,
+    limits: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Limits to check: a file, pilot-test or light-aircraft. Exit 1 on an alert."),
+    ] = None,
     report: Annotated[
         Path | None,
         typer.Option(help="The HTML report's file; by default a new one in recordings/, but none for --json."),
@@ -60,6 +65,7 @@ def recognize(
             live=live,
             vehicle=vehicle,
             columns=column_mapping(column),
+            limits=limits,
             report=report or not (as_json or no_report),
             workers=workers,
             progress=progress,
@@ -67,10 +73,14 @@ def recognize(
     if as_json:
         told = {name: getattr(found, name) for name in ("flights", "scores", "problem", "ignored", "report")}
         files = [asdict(file) for file in found.files]
+        if limits is not None:
+            told |= {"within_limits": found.within_limits, "alerts": found.alert_rows(), "grades": found.grade_rows()}
         answer({"segments": found.rows(), "findings": found.finding_rows(), **told, "files": files})
     else:
         answer(_summary(found, everything))
     end_with_errors(found.files)
+    if found.within_limits is False:
+        raise typer.Exit(1)
 
 
 def column_mapping(pairs: Sequence[str] | None) -> dict[str, str]:
@@ -102,7 +112,11 @@ def _summary(found: "Recognition", everything: bool) -> str:
         parts.append("\n".join(map(inert, [heading, *(f"  {sentence}" for sentence in file.sentences())])))
         for name in file.flights:
             parts += [_flight(found, name, rows[name], name in indoors, everything), _findings(found, name)]
-    if any(measures.bank_estimated for measures in found.measures):
+            parts.append(_alerts(found, name, name in indoors))
+    parts.append(_limits(found))
+    if any(grade.estimated for each in found.limits.values() for grade in each.grades):
+        parts.append("~ marks a value that is estimated from the path.")
+    elif any(measures.bank_estimated for measures in found.measures):
         parts.append("~ marks a bank that is estimated from the path.")
     parts += ["\n".join(printing.listing("Not logs, and passed over", found.ignored))]
     parts += [found.problem or "", printing.scores_table(found.scores) if found.scores else ""]
@@ -123,11 +137,66 @@ def _flight(found: "Recognition", name: str, rows: list[Row], indoors: bool, eve
         rows = [row for row in rows if row[0].label not in _QUIET and not _is_part(row[0], patterns)]
     if not rows:
         return f"{heading}\n  Straight and level throughout."
-    zero_s = first_s if abs(first_s) > 1e6 else 0.0  # a table may count from 1970
+    zero_s = _zero_s(first_s)
     header = ["UTC", "time", "maneuver", "length", "turned", "height", "peak bank", "confidence", "announced"]
-    cells = [[_utc(found, segment), *_cells(segment, measures, zero_s, indoors)] for segment, measures in rows]
+    cells = [
+        [_utc(found, name, segment.start_s), *_cells(segment, measures, zero_s, indoors)] for segment, measures in rows
+    ]
+    return f"{heading}\n{_filled_table(header, cells)}"
+
+
+def _filled_table(header: list[str], cells: list[list[str]]) -> str:
     filled = [place for place in range(len(header)) if any(row[place] for row in cells)]
-    return f"{heading}\n" + printing.table([[row[place] for place in filled] for row in (header, *cells)])
+    return printing.table([[row[place] for place in filled] for row in (header, *cells)])
+
+
+def _alerts(found: "Recognition", name: str, indoors: bool) -> str:
+    if name not in found.limits or not (alerts := found.limits[name].alerts):
+        return ""
+    first_s = min((each.start_s for each in found.segments if each.flight == name), default=alerts[0].start_s)
+    zero_s = _zero_s(first_s)
+    cells = [
+        [
+            *(_utc(found, name, each.start_s), _clock(each.start_s - zero_s, indoors), inert(each.limit)),
+            *(inert(each.label), _clock(each.end_s - each.start_s, indoors)),
+            *("~" * each.estimated + each.flown, each.allowed),
+            "" if each.raised_s is None else _clock(each.raised_s - zero_s, indoors),
+        ]
+        for each in alerts
+    ]
+    return _filled_table(["UTC", "time", "alert", "during", "length", "worst", "allowed", "raised"], cells)
+
+
+def _limits(found: "Recognition") -> str:
+    if not (inspections := list(found.limits.values())):
+        return ""
+    from simharness.limits.results import summary, tallies
+
+    rows = tallies(inspections)
+    cells = [
+        [
+            *(inert(each.limit), each.allowed, each.verdict if each.verdict == "met" else each.verdict.upper()),
+            *("~" * each.worst.estimated + each.worst.flown if each.worst else "", each.counts, inert(each.reason)),
+        ]
+        for each in rows
+        if each.verdict != "not flown"
+    ]
+    flown = {each.limit.partition(".")[0] for each in rows if each.verdict != "not flown"}
+    unflown = ", ".join(dict.fromkeys(rule for each in rows if (rule := each.limit.partition(".")[0]) not in flown))
+    lines = [
+        _filled_table(["limit", "allowed", "result", "worst", "maneuvers", "note"], cells) if cells else "",
+        inert(f"Not flown, and so not checked: {unflown}.") if unflown else "",
+        inert(summary(inspections)),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _zero_s(first_s: float) -> float:
+    return first_s if abs(first_s) > 1e6 else 0.0  # a table may count from 1970
+
+
+def _clock(seconds: float, indoors: bool) -> str:
+    return f"{seconds:.1f} s" if indoors else printing.clock(seconds)
 
 
 def _findings(found: "Recognition", name: str) -> str:
@@ -151,15 +220,13 @@ def _is_part(segment: "Segment", patterns: "Sequence[Segment]") -> bool:
     return segment.tier != "pattern" and shared_s > 0.7 * (segment.end_s - segment.start_s)
 
 
-def _utc(found: "Recognition", segment: "Segment") -> str:
-    start = found.utc(segment.flight, segment.start_s + 0.5)  # to the nearest second
+def _utc(found: "Recognition", flight: str, time_s: float) -> str:
+    start = found.utc(flight, time_s + 0.5)  # to the nearest second
     return f"{start:%H:%M:%S}" if start else ""
 
 
 def _cells(segment: "Segment", measures: "Measures", zero_s: float, indoors: bool) -> list[str]:
-    def clock(seconds: float) -> str:
-        return f"{seconds:.1f} s" if indoors else printing.clock(seconds)
-
+    clock = partial(_clock, indoors=indoors)
     turned_deg, height_m, bank_deg, estimated = measures
     return [
         clock(segment.start_s - zero_s),

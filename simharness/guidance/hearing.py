@@ -1,10 +1,12 @@
-"""What a pilot knows of the recognizer's answers."""
+"""What a pilot knows of the recognizer's answers, and of alerts."""
 
 import math
 from collections.abc import Sequence
 
 from recognizers.contract import Announcement
 from recognizers.vocabulary import matches
+from simharness.limits.results import Alert
+from simharness.limits.rules import names_for
 
 DECISION_S = 1.0
 _CARRY_OVER_S = 10.0  # longer than a recognizer overruns the end of a maneuver
@@ -16,11 +18,17 @@ class Hearing:
     def __init__(self) -> None:
         self._unheard: list[Announcement] = []
         self._standing: dict[int, tuple[Announcement, float]] = {}
+        self.alerts: list[Alert] = []  # each is given only once it has been raised
 
     def add(self, announcements: Sequence[Announcement]) -> None:
         self._unheard += announcements
 
-    def recognized(self, label: str, since_s: float, now_s: float) -> bool:
+    def alert(self, name: str | None, since_s: float) -> Alert | None:
+        """The first of this name that was raised after `since_s`."""
+        named = (each for each in self.alerts if name in names_for(each.limit))
+        return next((each for each in named if (each.raised_s or 0.0) > since_s), None)
+
+    def recognized(self, label: str | None, since_s: float, now_s: float) -> bool:
         """Whether the label was given after `since_s`, or to a segment that went on well past it, or is still open.
 
         Being open is not enough for a pattern, which may stay so long after it ended.
@@ -31,7 +39,7 @@ class Hearing:
             or said.end_s > since_s + _CARRY_OVER_S
             or (said.event != "closed" and said.tier != "pattern")
             for said, named_s in self._standing.values()
-            if matches(said.label, label)
+            if label and matches(said.label, label)
         )
 
     def standing(self, now_s: float) -> list[Announcement]:

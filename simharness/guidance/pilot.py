@@ -7,8 +7,10 @@ from simharness.documents.units import shown
 from simharness.errors import RigError
 from simharness.guidance.contract import Guidance, Status
 from simharness.guidance.hearing import Hearing
+from simharness.limits.rules import ANY
 from simharness.recording.tables import Event, FlownStep, StepOutcome
 from simharness.scenario.plan import Branch, Plan, Task
+from simharness.scenario.recovery import ends_the_flight, may_break_off, may_recover_after, recovery_of
 from simharness.scenario.route import UnflyableError
 
 
@@ -26,8 +28,9 @@ class ScriptedPilot(ABC):
         self.steps: list[FlownStep] = []
         self.done = False
         self.free = free_step(plan) is not None
-        self._tasks = self._walk(plan.steps)
-        self._branches = any(isinstance(step, Branch) for step in plan.walk())
+        self._recovery, self._recovering, self._recovered_s = recovery_of(plan), False, 0.0
+        self._tasks = self._with_recoveries(self._walk(plan.steps))
+        self._branches = bool(self._recovery) or any(isinstance(step, Branch) for step in plan.walk())
         self._current: Task | None = None
         self._start_s = 0.0
         self._ending: tuple[StepOutcome, str] | None = None
@@ -39,7 +42,8 @@ class ScriptedPilot(ABC):
     @property
     def waiting(self) -> bool:
         """Whether the next decision tick may change the flight."""
-        return bool(self._current and self._current.until and not self._ending)
+        task = self._current
+        return bool(task and (task.until or self._yields_to_recovery(task)) and not self._ending)
 
     @property
     def needs_news(self) -> bool:
@@ -96,8 +100,24 @@ class ScriptedPilot(ABC):
                 yield step
                 continue
             since_s = self.time_s - step.condition.within if step.condition.within else self._start_s
-            met = self.hearing.recognized(step.condition.recognized, since_s, self.time_s)
+            recognized = self.hearing.recognized(step.condition.recognized, since_s, self.time_s)
+            met = recognized or self.hearing.alert(step.condition.alert, since_s)
             yield from self._walk(step.then if met else step.otherwise)
+
+    def _with_recoveries(self, tasks: Iterator[Task]) -> Iterator[Task]:
+        """Alerts during a recovery do not start another."""
+        for task in tasks:
+            yield task
+            if self._recovery and may_recover_after(task) and self.hearing.alert(ANY, self._recovered_s):
+                self._recovering, began_s = True, self._start_s
+                yield from self._recovery
+                if ends_the_flight(self._recovery):
+                    return
+                # An `if` that follows still asks about the step before it.
+                self._recovering, self._recovered_s, self._start_s = False, self.time_s, began_s
+
+    def _yields_to_recovery(self, task: Task) -> bool:
+        return bool(self._recovery) and not self._recovering and may_break_off(self.plan, task)
 
     def _begin_step(self) -> None:
         for task in self._tasks:
@@ -117,11 +137,20 @@ class ScriptedPilot(ABC):
 
     def _until_ending(self, task: Task) -> tuple[StepOutcome, str] | None:
         until = task.until
+        if alerted := self._alerted(task):
+            return alerted
         if until and self.hearing.recognized(until.recognized, self._start_s, self.time_s):
             return "recognized", ""
         if until and self.time_s - self._start_s >= until.timeout:
-            return "timed_out", f"No {until.recognized} was recognized in {shown(until.timeout, 'duration')}."
+            awaited = f"{until.recognized} was recognized" if until.recognized else "alert was raised"
+            return "timed_out", f"No {awaited} in {shown(until.timeout, 'duration')}."
         return None
+
+    def _alerted(self, task: Task) -> tuple[StepOutcome, str] | None:
+        alert = self.hearing.alert(task.until.alert, self._start_s) if task.until else None
+        if not alert and self._yields_to_recovery(task):
+            alert = self.hearing.alert(ANY, self._recovered_s)
+        return ("alerted", f"{alert.limit} was {alert.flown}, allowed {alert.allowed}.") if alert else None
 
     def _cut_short(self, outcome: StepOutcome, reason: str) -> None:
         assert self._current
@@ -134,9 +163,11 @@ class ScriptedPilot(ABC):
             self._log(task, *self._conclude(task))
 
     def _until_verdict(self, task: Task) -> tuple[StepOutcome, str]:
-        if task.until and not self.hearing.recognized(task.until.recognized, self._start_s, self.time_s):
-            return "timed_out", f"No {task.until.recognized} was recognized before the step ran out."
-        return ("recognized" if task.until else "done"), ""
+        """A step that only guards against an alert is done if none came."""
+        label = task.until.recognized if task.until else None
+        if label and not self.hearing.recognized(label, self._start_s, self.time_s):
+            return "timed_out", f"No {label} was recognized before the step ran out."
+        return ("recognized" if label else "done"), ""
 
     def _log(self, task: Task, outcome: StepOutcome, reason: str) -> None:
         step = FlownStep(

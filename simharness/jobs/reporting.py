@@ -35,6 +35,7 @@ def flight_view(flight: Flight, folder: Path) -> FlightView:
         video=video_of(folder, flight.frames),
         kind=flight.kind,
         origins=flight.origins or (),
+        limits=flight.limits,
     )
 
 

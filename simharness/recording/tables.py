@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from recognizers.contract import Announcement, Track, fold
 from recognizers.vocabulary import UNSCORED, Segment
 
-StepOutcome: TypeAlias = Literal["done", "recognized", "timed_out", "failed", "marked", "rejected"]
+if TYPE_CHECKING:
+    from simharness.limits.results import Inspection
+
+StepOutcome: TypeAlias = Literal["done", "recognized", "alerted", "timed_out", "failed", "marked", "rejected"]
 FlightOutcome: TypeAlias = Literal["completed", "failed", "interrupted"]
 
 PROPOSED = "recognizer"  # the origin of a label that nobody has accepted
@@ -29,7 +32,7 @@ class FlownStep(NamedTuple):
 
 
 class Event(NamedTuple):
-    """Something that happened to a live flight, such as a pause, lost packets or the press of a button."""
+    """Something that happened to a live flight, such as a pause, lost packets, a button or an alert."""
 
     flight: str
     kind: str
@@ -97,6 +100,8 @@ class Flight:
     events: list[Event] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     origins: list[str] | None = None  # of each label, where a person has corrected them
+    # Of a flight just flown under limits. A recording keeps the alerts, among its events.
+    limits: "Inspection | None" = field(default=None, compare=False)
 
     @property
     def name(self) -> str:

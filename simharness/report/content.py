@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from recognizers.contract import Finding, Track
     from recognizers.vocabulary import Segment
+    from simharness.limits.results import Inspection
     from simharness.recording.tables import Event, FlownStep
     from simharness.recording.video import Video
     from simharness.scoring import Scores
@@ -52,6 +53,7 @@ class FlightView:
     start_utc_s: float | None = None  # seconds since 1970 where `time_s` is 0
     measures: Sequence[Measures] = ()  # of `found`, where they have been taken already
     findings: Sequence[Finding] = ()
+    limits: Inspection | None = None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from recognizers.contract import Floats, Track
+from simharness.limits.frozen import seems_frozen, unfrozen
 from simharness.report.motion import estimated_bank_deg, estimated_motion, speed_in_room
 from simharness.report.scale import ROOM, Scale
 
@@ -15,6 +16,7 @@ Rows: TypeAlias = NDArray[np.intp]
 
 _EARTH_RADIUS_M = 6_371_008.8
 _MOST_SAMPLES_EXAMINED = 400_000
+_MOST_FROZEN_SHARE = 0.05  # of a channel that is still charted
 _SPIKE_REACH = 3  # samples on each side
 _PLACE = ("east_m", "north_m", "altitude_m")
 _CHANNELS = ("altitude_m", "airspeed_mps", "ground_speed_mps", "roll_deg", "pitch_deg", "heading_deg")
@@ -87,8 +89,13 @@ def _in_airspace(columns: dict[str, Floats], after_gap: NDArray[np.bool_], spike
     if not (columns["airspeed_mps"] > 0).any():  # it only taxied
         measured.discard("airspeed_mps")
     motion = estimated_motion(columns, after_gap)
-    if "roll_deg" not in measured:
+    suspects = [name for name in ("roll_deg", "ground_speed_mps") if seems_frozen(columns["time_s"], columns[name])]
+    if "roll_deg" not in measured or "roll_deg" in suspects:
         motion["roll_deg"] = estimated_bank_deg(columns)
+    for name in suspects:
+        thawed = unfrozen(name, columns["time_s"], columns[name], motion[name])
+        if np.isnan(thawed).sum() > np.isnan(columns[name]).sum() + _MOST_FROZEN_SHARE * len(thawed):
+            measured.discard(name)
     columns |= {name: values for name, values in motion.items() if name not in measured}
     airspeed, ground_speed = columns.pop("airspeed_mps"), columns.pop("ground_speed_mps")
     columns["speed_mps"] = airspeed if "airspeed_mps" in measured else ground_speed

@@ -8,12 +8,12 @@ import numpy as np
 from recognizers.contract import Floats, Track
 from recognizers.thresholds import QUADROTOR_THRESHOLDS
 from recognizers.vocabulary import ACTIONS
+from simharness.limits.frozen import unfrozen
 from simharness.report.content import FlightView, Measures
 from simharness.report.drawable import origin_of, placed
 from simharness.report.scale import ROOM, scale_of
 
 _ROOM_STEP_S, _ROOM_REACH_S = 0.1, 0.2
-_FROZEN_S, _FROZEN_DEG = 30.0, 20.0
 _SLOW_SHARE = 0.4  # of a brisk speed: anything slower is drift
 _MOST_ROOM_STEPS = 1_000_000
 _WITHOUT_A_COURSE = ("hover", "climb", "descent", "level", *ACTIONS)  # in a room
@@ -46,7 +46,8 @@ class Gauge:
                 if (known := np.isfinite(values)).any():
                     self._series[name] = time_s[known], values[known]
         if self._roll_deg is not None and "bank_deg" in self._series:
-            self._roll_deg = _unfrozen(self._time_s, self._roll_deg, np.interp(self._time_s, *self._series["bank_deg"]))
+            bank_deg = np.interp(self._time_s, *self._series["bank_deg"])
+            self._roll_deg = unfrozen("roll_deg", self._time_s, self._roll_deg, bank_deg)
 
     def measure(self, span: Span) -> Measures:
         turned_deg = None if self._room and span.label in _WITHOUT_A_COURSE else self._change("course_deg", span, 1)
@@ -63,15 +64,6 @@ class Gauge:
             return None
         before, after = np.interp([span.start_s, span.end_s], *self._series[name]).tolist()
         return round(float(after - before), digits) + 0.0
-
-
-def _unfrozen(time_s: Floats, roll_deg: Floats, bank_deg: Floats) -> Floats:
-    """A feed repeats the last roll that it heard, however long ago. The path gives that away."""
-    firsts = np.flatnonzero(np.diff(roll_deg, prepend=np.nan) != 0)
-    lengths = np.diff(firsts, append=len(roll_deg))
-    held_s = time_s[firsts + lengths - 1] - time_s[firsts]
-    miss_deg = np.maximum.reduceat(np.abs(roll_deg - bank_deg), firsts)
-    return np.where(np.repeat((held_s > _FROZEN_S) & (miss_deg > _FROZEN_DEG), lengths), np.nan, roll_deg)
 
 
 def _during(time_s: Floats, values: Floats, span: Span) -> Floats:

@@ -7,6 +7,7 @@ from pathlib import Path
 from string import Template
 
 from simharness.report.content import Report
+from simharness.report.limit_tables import limits_section
 from simharness.report.markup import escaped
 from simharness.report.payload import flight_payloads, page_payload
 from simharness.report.score_tables import scores_section
@@ -22,6 +23,7 @@ def write_report(path: Path, report: Report) -> None:
     page = Template(_asset("page.html")).substitute(
         title=escaped(report.title),
         verdict=verdict_section(report),
+        limits=limits_section(report.flights),
         scores=scores_section(report.scores) if report.scores else "",
         data=data_block("page-data", page_payload(report)) + flights,
         script=replay_script() + _asset("report.js"),

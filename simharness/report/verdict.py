@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
 from recognizers.vocabulary import LABELS, tier_of
+from simharness.limits.results import summary as limits_summary
 from simharness.recording.tables import PROPOSED
 from simharness.report.content import Check, Report
 from simharness.report.markup import Html, chip, counted, duration, number, spoken, tag, tile
@@ -25,6 +26,8 @@ def verdict_section(report: Report) -> Html:
     sentences = [report.problem] if report.problem else []
     sentences += _about_checks(report) + (_about_scores(report.scores) if report.scores else _about_findings(report))
     sentences += _about_corrections(report)
+    if inspections := [flight.limits for flight in report.flights if flight.limits]:
+        sentences.append(limits_summary(inspections))
     heading = tag("div", tag("span", word, id="verdict"), tag("h1", report.title), class_="heading")
     checks = [tag("ul", *map(_check, report.checks), class_="checks")] if report.checks else []
     notes = [tag("p", text, class_="trouble") for text in _failed_steps(report)]

@@ -6,6 +6,13 @@ from typing import Any
 from simharness.scenario import maneuvers, patterns, runway
 from simharness.scenario.families import require_own_family
 from simharness.scenario.plan import Branch, Plan, Task
+from simharness.scenario.recovery import (
+    ends_the_flight,
+    may_break_off,
+    may_recover_after,
+    recovery_of,
+    require_answerable_alerts,
+)
 from simharness.scenario.room import rehearse_in_room
 from simharness.scenario.route import Route, Situation, UnflyableError, first_situation
 
@@ -43,6 +50,7 @@ def compile_task(plan: Plan, task: Task, situation: Situation) -> Route:
 def rehearse(plan: Plan) -> float:
     """Refuse a plan that the vehicle cannot fly, whatever the recognizer says. Gives the longest it should take."""
     require_own_family(plan)
+    require_answerable_alerts(plan)
     if plan.is_quadrotor:
         if (seconds := rehearse_in_room(plan).seconds) > MOST_HOURS * 3600:
             raise plan.mistake(("steps",), f"The flight is longer than {MOST_HOURS} hours.")
@@ -55,15 +63,15 @@ def rehearse(plan: Plan) -> float:
             route.require_airspeed("airspeed")
         except UnflyableError as refusal:
             raise plan.mistake(("start", str(refusal.key)), str(refusal)) from None
-    return _rehearse(plan, plan.steps, [start], 0.0)[1]
+    return _rehearse(plan, plan.steps, [start], 0.0, recovery_of(plan))[1]
 
 
 def _rehearse(
-    plan: Plan, steps: Sequence[Task | Branch], situations: list[Situation], seconds: float
+    plan: Plan, steps: Sequence[Task | Branch], situations: list[Situation], seconds: float, recovery: Sequence[Task]
 ) -> tuple[list[Situation], float]:
     for step in steps:
         if isinstance(step, Branch):
-            sides = [_rehearse(plan, side, situations, seconds) for side in (step.then, step.otherwise)]
+            sides = [_rehearse(plan, side, situations, seconds, recovery) for side in (step.then, step.otherwise)]
             situations, seconds = _extremes(sides[0][0] + sides[1][0]), max(sides[0][1], sides[1][1])
             continue
         try:
@@ -76,9 +84,14 @@ def _rehearse(
             )
             raise plan.mistake((*step.place, *filter(None, [refusal.key])), f"{refusal}{hint}") from None
         # `until` may end a step anywhere from its start to its end.
-        situations = _extremes([route.situation for route in routes] + (situations if step.until else []))
+        ends = [route.situation for route in routes]
+        broken_off = ends + (situations if step.until or (recovery and may_break_off(plan, step)) else [])
+        situations = _extremes(broken_off if step.until else ends)
         longest_s = max(route.seconds for route in routes)
         seconds += min(longest_s, step.until.timeout) if step.until else longest_s
+        if recovery and may_recover_after(step):
+            recovered, seconds = _rehearse(plan, recovery, _extremes(broken_off), seconds, ())
+            situations = situations if ends_the_flight(recovery) else _extremes(situations + recovered)
         if seconds > MOST_HOURS * 3600:
             raise plan.mistake(step.place, f"By this step the flight is longer than {MOST_HOURS} hours.")
     return situations, seconds

@@ -9,6 +9,7 @@ import numpy as np
 from recognizers.contract import Floats
 from recognizers.vocabulary import ACTIONS
 from simharness.scenario.plan import Branch, Plan, Task
+from simharness.scenario.recovery import ends_the_flight, may_break_off, may_recover_after, recovery_of
 from simharness.scenario.route import UnflyableError
 from simharness.scenario.signals import reply_to, spelling, symbols_of
 from simharness.scenario.steps import Hover, Land, Move, Signal, Takeoff
@@ -36,7 +37,7 @@ def rehearse_in_room(plan: Plan) -> Rehearsal:
     except UnflyableError as refusal:
         raise plan.mistake(("start",), str(refusal)) from None
     seen: dict[bool, list[Floats]] = {False: [start.point[None]], True: []}
-    _, seconds = _rehearse(plan, plan.steps, [start], seen)
+    _, seconds = _rehearse(plan, plan.steps, [start], seen, recovery_of(plan))
     points = np.concatenate(seen[True] or seen[False])
     return Rehearsal(seconds, np.array([points.min(axis=0), points.max(axis=0)]))
 
@@ -60,13 +61,17 @@ def require_room(plan: Plan, points: Floats, flying: bool = True) -> None:
 
 
 def _rehearse(
-    plan: Plan, steps: Sequence[Task | Branch], spots: list[Spot], seen: dict[bool, list[Floats]]
+    plan: Plan,
+    steps: Sequence[Task | Branch],
+    spots: list[Spot],
+    seen: dict[bool, list[Floats]],
+    recovery: Sequence[Task] = (),
 ) -> tuple[list[Spot], float]:
     """`seen` gathers the points passed, by whether they are part of a maneuver."""
     seconds = 0.0
     for step in steps:
         if isinstance(step, Branch):
-            sides = [_rehearse(plan, side, spots, seen) for side in (step.then, step.otherwise)]
+            sides = [_rehearse(plan, side, spots, seen, recovery) for side in (step.then, step.otherwise)]
             spots, seconds = _extremes(sides[0][0] + sides[1][0]), seconds + max(sides[0][1], sides[1][1])
             continue
         if isinstance(signal := step.maneuver, Signal):
@@ -79,6 +84,7 @@ def _rehearse(
         except UnflyableError as refusal:
             raise plan.mistake((*step.place, *filter(None, [refusal.key])), str(refusal)) from None
         may_stop_short = step.until and isinstance(step.maneuver, Move)
+        broken_off = spots if recovery and may_break_off(plan, step) else []
         spots = _extremes([end for end, _ in flown] + (spots if may_stop_short else []))
         longest_s = max(each for _, each in flown)
         if step.until:
@@ -86,6 +92,9 @@ def _rehearse(
                 step.until.timeout + longest_s if repeats_until_heard(step) else min(longest_s, step.until.timeout)
             )
         seconds += longest_s
+        if recovery and may_recover_after(step):
+            recovered, recovery_s = _rehearse(plan, recovery, _extremes(spots + broken_off), seen)
+            spots, seconds = spots if ends_the_flight(recovery) else _extremes(spots + recovered), seconds + recovery_s
     return spots, seconds
 
 

@@ -10,9 +10,10 @@ from pydantic import PrivateAttr, model_validator
 from simharness.documents.fields import Field, FieldError, Model, Name, Number, Quantity
 from simharness.documents.reading import Document, read_document
 from simharness.errors import InputError, suggestion
+from simharness.limits.rules import Rules, load_rules, shipped_names
 from simharness.scenario.camera import CameraSetup
 from simharness.scenario.distributions import Drawn
-from simharness.scenario.steps import MANEUVERS, Airspeed, Altitude, Coordinate, Heading, Step
+from simharness.scenario.steps import MANEUVERS, Airspeed, Altitude, Coordinate, Heading, Step, Steps
 from simharness.vehicles.loading import VehicleField
 from simharness.vehicles.vehicle import Vehicle
 
@@ -133,10 +134,20 @@ class Scenario(Model):
     arena: Arena = Arena()
     camera: CameraSetup = CameraSetup()
     steps: Annotated[tuple[Step, ...], pydantic.Field(min_length=1)]
+    limits: Rules | None = None
+    """On bank, speed and the like, by maneuver: a file beside the scenario, a shipped name, or the rules in place."""
+    recovery: Steps | None = None
+    """What to fly after any alert, before going on with the next step."""
     expect: dict[str, Limits] = {}  # noqa: RUF012 (pydantic copies it)
-    """Limits on scores, such as f1, median_delay_s, pattern.f1, orbit.recall or failed_steps."""
+    """Limits on scores, such as f1, median_delay_s, pattern.f1, orbit.recall, failed_steps or alerts."""
 
     _document: Document = PrivateAttr(Document())
+
+    @pydantic.field_validator("limits", mode="before")
+    @classmethod
+    def _limits_from_a_file(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        """They are held and written in place, so that a stored scenario needs no other file."""
+        return load_rules(value, info.context or Path()) if isinstance(value, str | Path) else value
 
     @property
     def document(self) -> Document:
@@ -183,6 +194,8 @@ def json_schema() -> dict[str, Any]:
     step_list = {"type": "array", "items": {"$ref": "#/$defs/Step"}, "minItems": 1}
     parts["Step"] = {"anyOf": [parts["Step"], {"enum": list(MANEUVERS)}, step_list]}
     parts["Sensor"] = {"anyOf": [parts["Sensor"], *parts["Sensor"]["properties"]["type"]["anyOf"]]}
+    parts["Rules"] = {"anyOf": [parts["Rules"], {"enum": shipped_names()}, {"type": "string"}]}
+    parts["Rule"]["properties"]["during"]["anyOf"].append({"type": "string"})
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_without_defaults(schema)}
 
 

@@ -36,8 +36,19 @@ Way = Annotated[str, Drawn(Name("direction", ("left", "right", "forward", "back"
 
 
 class Condition(Model):
-    recognized: str
+    recognized: str | None = None
     """A label that the recognizer can answer."""
+    alert: str | None = None
+    """A limit such as turn.bank, a rule, a quantity, or any."""
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if self.recognized is None and self.alert is None:
+            raise ValueError("'recognized' is missing. Give that, 'alert' or both.")
+        return self
+
+    def describe(self) -> str:
+        return " or ".join(filter(None, [self.recognized, self.alert and f"alert {self.alert}"]))
 
 
 class Until(Condition):
@@ -56,9 +67,10 @@ class Maneuver(Model):
             raise FieldError("until", f"'until' goes beside '{_KEYS[cls]}', indented like it, not inside it.")
         return super().from_shorthand(value)
 
-    def until(self, recognized: str, timeout: Any = "10 min") -> "Step":
-        """This maneuver, flown until the recognizer announces a label."""
-        return Step.model_validate({_KEYS[type(self)]: self, "until": {"recognized": recognized, "timeout": timeout}})
+    def until(self, recognized: str | None = None, timeout: Any = "10 min", *, alert: str | None = None) -> "Step":
+        """This maneuver, flown until the recognizer announces a label, or a limit raises an alert."""
+        until = {"recognized": recognized, "alert": alert, "timeout": timeout}
+        return Step.model_validate({_KEYS[type(self)]: self, "until": until})
 
     @property
     def key(self) -> str:
@@ -346,7 +358,7 @@ class Step(Model):
     up_down: UpDown | None = None
     signal: Signal | None = None
     until: Until | None = None
-    """End the maneuver when the recognizer announces a label."""
+    """End the maneuver when the recognizer announces a label, or a limit raises an alert."""
 
     steps: Steps | None = None
     """Several steps that count as one option."""

@@ -14,6 +14,8 @@ from simharness.errors import InputError
 from simharness.jobs.log_files import Reading, find_logs, name_apart, stem_of
 from simharness.jobs.recognizing.flights import kind_of, offline, recognized, truth_for, unreadable
 from simharness.jobs.recognizing.sources import Job, Outcome
+from simharness.limits.results import Inspection, within_limits
+from simharness.limits.rules import Rules, load_rules
 from simharness.plugins import load_recognizer
 from simharness.recording.tables import PROPOSED
 from simharness.report import Report, write_report
@@ -45,6 +47,18 @@ class Recognition:
     ignored: list[str] = field(default_factory=list)  # files in a folder that are not logs
     report: Path | None = None
     findings: dict[str, Sequence[Finding]] = field(default_factory=dict)  # by flight, where the recognizer has any
+    limits: dict[str, Inspection] = field(default_factory=dict)  # by flight, where limits were given
+
+    @property
+    def within_limits(self) -> bool | None:
+        """False with any alert. None without limits, or where one of them could not be checked."""
+        return within_limits(list(self.limits.values()))
+
+    def alert_rows(self) -> list[dict[str, Any]]:
+        return [{"flight": name, **each._asdict()} for name, own in self.limits.items() for each in own.alerts]
+
+    def grade_rows(self) -> list[dict[str, Any]]:
+        return [{"flight": name, **each._asdict()} for name, own in self.limits.items() for each in own.grades]
 
     def utc(self, flight: str, time_s: float) -> datetime | None:
         start_s = self.start_utc_s.get(flight)
@@ -76,6 +90,7 @@ def recognize(
     live: bool = False,
     vehicle: str | None = None,
     columns: Mapping[str, str] | None = None,
+    limits: str | Path | dict[str, Any] | Rules | None = None,
     report: str | Path | bool | None = None,
     workers: int | None = None,
     progress: Callable[[float, float], None] | None = None,
@@ -84,15 +99,17 @@ def recognize(
 
     They are found with hindsight or, if `live`, as they would have been announced. `vehicle` is a vehicle or a kind of
     vehicle; without it a recording gives its own, and a log's is inferred. `report` is a file, or True for a new one in
-    recordings/. What is wrong with a single source is raised; among several, it is told in `files`.
+    recordings/. What is wrong with a single source is raised; among several, it is told in `files`. `limits` is a file
+    of limits, a shipped one's name, or the data that a file would hold.
     """
     sources, kind = [Path(each) for each in (source, *more)], kind_of(vehicle)
+    rules = None if limits is None else load_rules(limits)
     loaded = dict.fromkeys((False, True), load_recognizer(recognizer)) if recognizer else {}
     path = Path(report) if report and report is not True else None
     if path and path.exists() and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} exists and is not a report. Choose a name that ends in .html.")
     files, ignored = find_logs(sources)
-    job = Job(recognizer, live, kind, columns, len(files), drawn=bool(report), loaded=loaded)
+    job = Job(recognizer, live, kind, columns, len(files), drawn=bool(report), loaded=loaded, limits=rules)
     done = list(zip(files, job.do(files, workers, progress or (lambda done, total: None)), strict=True))
     ignored += [file.path.as_posix() for file, outcome in done if outcome is None]
     if not (outcomes := [outcome for _, outcome in done if outcome]):
@@ -103,12 +120,15 @@ def recognize(
     name_apart([(file, outcome.reading) for file, outcome in done if outcome])
     views = [view for outcome in outcomes for view in outcome.named_views()]
     problem = next((outcome.problem for outcome in outcomes if outcome.problem), None)
+    inspections = {view.name: view.limits for view in views if view.limits}
     scores = None if problem else _scores(outcomes)
     if path or (report and views):
         title = sources[0].resolve().name + (f" and {counted(len(more), 'other')}" if more else "")
         names = ", ".join(dict.fromkeys(outcome.recognizer for outcome in outcomes if outcome.recognizer))
         facts = {"Recognizer": names or "none", "Mode": "live" if live else "with hindsight"}
-        page = Report(title, views, facts, scores=scores, problem=problem, notes=_notes(outcomes))
+        facts |= {"Limits": str(limits)} if isinstance(limits, str | Path) else {}
+        passed = within_limits(list(inspections.values()))
+        page = Report(title, views, facts, passed, scores=scores, problem=problem, notes=_notes(outcomes))
         try:
             write_report(path := path or _new_report(stem_of(sources[0])), page)
         except OSError as error:
@@ -128,6 +148,7 @@ def recognize(
         sorted(ignored),
         path,
         {view.name: view.findings for view in views if view.findings},
+        inspections,
     )
 
 

@@ -7,15 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from recognizers.contract import Finding, Recognizer, Track, fold
-from recognizers.guard import GuardedStream, guarded_hindsight
-from recognizers.thresholds import KINDS
+from recognizers.contract import Announcement, Finding, Recognizer, Track, fold
+from recognizers.guard import GuardedStream, declared_labels, guarded_hindsight
+from recognizers.thresholds import KINDS, QUADROTOR
 from recognizers.vocabulary import Segment
 from simharness.errors import InputError, blaming
 from simharness.labels.sight import as_filmed
+from simharness.limits.results import ALERT, SUMMARY
+from simharness.limits.rules import Rules
 from simharness.recording.video import Video
 from simharness.report import FlightView
 from simharness.report.findings import plain
+from simharness.report.scale import ROOM, scale_of
 
 
 def unreadable(recognizer: Recognizer, view: FlightView) -> str | None:
@@ -29,18 +32,37 @@ def unreadable(recognizer: Recognizer, view: FlightView) -> str | None:
     return f"does not have {', '.join(missing)}, which the recognizer needs" if missing else None
 
 
-def recognized(recognizer: Recognizer, view: FlightView, live: bool, source: Path | None = None) -> FlightView:
+def recognized(
+    recognizer: Recognizer, view: FlightView, live: bool, source: Path | None = None, limits: Rules | None = None
+) -> FlightView:
     """The flight with what the recognizer finds, and the truth to judge that by. `source` is a bare video's file."""
     view = replace(view, kind=view.kind or None)  # an imported video's may be unknown
     with blaming("The recognizer"):
         if recognizer.frames:
-            view, found = _by_sight(recognizer, view, source)
+            view, said = _by_sight(recognizer, view, source)
+            found = fold(said)
         else:
-            found = _by_position(recognizer, view, live)
+            found, said = _by_position(recognizer, view, live)
     view = replace(
         view, found=[segment._replace(flight=view.name) for segment in found], truth=truth_for(recognizer, view)
     )
+    if limits:
+        view = _inspected(view, limits, declared_labels(recognizer), said if live else None)
     return offline(view) if recognizer.frames and not live else view
+
+
+def _inspected(
+    view: FlightView, rules: Rules, labels: Sequence[str], said: Sequence[Announcement] | None
+) -> FlightView:
+    """Live, if there are announcements. These alerts take the place of any that a recording holds."""
+    from simharness.limits.inspector import inspect, require_known_maneuvers  # these load kernels
+    from simharness.limits.watch import replay
+
+    require_known_maneuvers(rules, labels)
+    seen, kind = view.observations or view.track, QUADROTOR if scale_of(view) is ROOM else view.kind
+    found = inspect(rules, seen, view.found, labels, kind) if said is None else replay(rules, seen, said, labels, kind)
+    events = [each for each in view.events if each.kind != ALERT and not each.detail.startswith(SUMMARY)]
+    return replace(view, limits=found, events=events + [alert.event(view.name) for alert in found.alerts])
 
 
 def truth_for(recognizer: Recognizer, view: FlightView) -> Sequence[Segment] | None:
@@ -66,17 +88,18 @@ def _seen(view: FlightView) -> Track:
     return {name: np.array(values) for name, values in (view.observations or view.track).items()}
 
 
-def _by_position(recognizer: Recognizer, view: FlightView, live: bool) -> list[Segment]:
+def _by_position(recognizer: Recognizer, view: FlightView, live: bool) -> tuple[list[Segment], list[Announcement]]:
     seen = _seen(view)
     if not len(seen["time_s"]):
-        return []
+        return [], []
     if not live:
-        return guarded_hindsight(recognizer, seen, view.kind)
+        return guarded_hindsight(recognizer, seen, view.kind), []
     stream = GuardedStream(recognizer, view.kind)
-    return fold([*stream.push(seen), *stream.close()])
+    said = [*stream.push(seen), *stream.close()]
+    return fold(said), said
 
 
-def _by_sight(recognizer: Recognizer, view: FlightView, source: Path | None) -> tuple[FlightView, list[Segment]]:
+def _by_sight(recognizer: Recognizer, view: FlightView, source: Path | None) -> tuple[FlightView, list[Announcement]]:
     from simharness.logs.video import read_video
 
     stream, announcements, times_s = GuardedStream(recognizer, view.kind), [], []
@@ -85,7 +108,7 @@ def _by_sight(recognizer: Recognizer, view: FlightView, source: Path | None) -> 
         announcements += stream.push(chunk)
     if source and not view.video:
         view = replace(view, video=Video(source, np.array(times_s), np.array(times_s)))
-    return view, fold([*announcements, *stream.close()])
+    return view, [*announcements, *stream.close()]
 
 
 def kind_of(vehicle: str | None) -> str | None:

@@ -13,6 +13,7 @@ from simharness.jobs.log_files import LogFile, Reading, as_text, opened, worth_w
 from simharness.jobs.logged import start_utc_s
 from simharness.jobs.recognizing.flights import findings_in, recognized, unreadable
 from simharness.jobs.workers import Workers
+from simharness.limits.rules import Rules
 from simharness.logs.video import is_video
 from simharness.plugins import RECOGNIZERS, default_recognizer, load_recognizer
 from simharness.recording import layout
@@ -50,6 +51,7 @@ class Job:
     files: int
     drawn: bool  # whether a report will need the samples
     loaded: dict[bool, Recognizer]  # by whether the source goes by sight
+    limits: Rules | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"loaded": {}}  # each worker loads its own
@@ -135,7 +137,7 @@ class Job:
         for view in batch[1]:
             if reason := unreadable(recognizer, view):
                 raise InputError(f"{file.path}: {view.name} {reason}.")
-            view = recognized(recognizer, replace(view, kind=self.kind or view.kind), self.live, file.path)
+            view = recognized(recognizer, replace(view, kind=self.kind or view.kind), self.live, file.path, self.limits)
             measures = list(map(Gauge(view).measure, view.found))
             done.append(self._lightened(replace(view, measures=measures, findings=findings_in(recognizer, view))))
         return batch[0], done

@@ -55,7 +55,7 @@ function drawEvents(flight, onPick) {
     return { ...events[0], count: total("count"), wall: total("wall"), detail };
   });
   const columns = [
-    ["Event", (event) => flagged(spoken(event.kind), event.kind === "crash")],
+    ["Event", (event) => flagged(spoken(event.kind), ["crash", "alert"].includes(event.kind))],
     ["Start", (event) => flight.clock(event.start)],
     ["By the wall clock", (event) => amount(event.wall || null, " s")],
     ["Count", (event) => event.count],

@@ -6,6 +6,7 @@ const CHART_MARGIN = { l: GUTTER_PX, r: 0, t: 10, b: 24 };
 const OUTCOMES = new Map([
   ["done", "done"],
   ["recognized", "ended by the recognizer"],
+  ["alerted", "ended by an alert"],
   ["timed_out", "timed out"],
   ["failed", "failed"],
   ["marked", "marked by the pilot"],
@@ -15,6 +16,7 @@ const EVENT_STYLES = new Map([
   ["button", "button"],
   ["note", "remark"],
   ["crash", "crash"],
+  ["alert", "alert"],
 ]);
 
 function inkOn(colour) {
