@@ -13,6 +13,7 @@ import simharness
 from simharness.cli import (
     evaluating,
     exchange,
+    falsifying,
     footage,
     generating,
     printing,
@@ -88,6 +89,7 @@ def schema(as_json: Json = True) -> None:
 app.command()(generating.generate)
 app.command()(training.train)
 app.command()(evaluating.evaluate)
+app.command()(falsifying.falsify)
 app.command()(evaluating.card)
 app.command()(splitting.split)
 app.command()(reviewing.review)

@@ -1,7 +1,7 @@
 """Draw one flight's plan from a scenario."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import pairwise
@@ -33,7 +33,7 @@ class Task(NamedTuple):
     before_landing: bool = False
 
     def describe(self) -> str:
-        fields = _fields(type(self.maneuver))
+        fields = fields_of(type(self.maneuver))
         given = [key for key in fields if key in self.maneuver.model_fields_set]
         parts = [
             f"{key} {fields[key].show(value)}" for key in given if (value := getattr(self.maneuver, key)) is not None
@@ -65,6 +65,7 @@ class Plan:
     steps: Sequence[Task | Branch]
     draws: dict[str, Any]
     is_partner: bool = False  # the second vehicle of a signal
+    shares: Mapping[str, float] = field(default_factory=dict)  # where in its distribution each draw fell
 
     @property
     def name(self) -> str:
@@ -122,12 +123,17 @@ class Plan:
         return self.scenario.document.mistake(place, message + (f" (seed {self.seed})" if self.draws else ""))
 
 
-def draw(scenario: Scenario, seed: int | None = None, index: int = 0) -> Plan:
-    """The plan of the flight with this index. Each value has its own random stream, named by its place."""
+def draw(
+    scenario: Scenario, seed: int | None = None, index: int = 0, shares: Mapping[str, float] | None = None
+) -> Plan:
+    """The plan of the flight with this index. Each value has its own random stream, named by its place.
+
+    `shares` take the place of the streams that they name.
+    """
     seed = scenario.seed if seed is None else seed
     if not isinstance(seed, Integral) or not 0 <= seed <= MOST_SEED:
         raise InputError(f"The seed {seed!r} is out of range: it must be a whole number from 0 to {MOST_SEED}.")
-    dice = _Dice(int(seed), index, scenario.document)
+    dice = _Dice(int(seed), index, scenario.document, shares or {})
     vehicle, sensor = dice.value(scenario, "vehicle", "vehicle"), scenario.sensor
     if isinstance(vehicle, Quadrotor) and "type" not in sensor.model_fields_set:
         sensor = sensor.model_copy(update={"type": "lighthouse"})
@@ -144,11 +150,12 @@ def draw(scenario: Scenario, seed: int | None = None, index: int = 0) -> Plan:
         camera=dice.model(scenario.camera, "camera"),
         steps=dice.steps(scenario.steps, ("steps",), "steps"),
         draws=dice.draws,
+        shares=dice.shares,
     )
 
 
 @cache
-def _fields(model: type[Model]) -> dict[str, Field]:
+def fields_of(model: type[Model]) -> dict[str, Field]:
     annotations = {
         key: [*info.metadata, *(part for option in get_args(info.annotation) for part in get_args(option))]
         for key, info in model.model_fields.items()
@@ -163,11 +170,14 @@ class _Dice:
     seed: int
     index: int
     document: Document
+    given: Mapping[str, float]
+    shares: dict[str, float] = field(default_factory=dict)
     draws: dict[str, Any] = field(default_factory=dict)
     steps_drawn: int = 0
 
     def share(self, name: str) -> float:
-        return share_of(self.seed, self.index, name)
+        self.shares[name] = self.given[name] if name in self.given else share_of(self.seed, self.index, name)
+        return self.shares[name]
 
     def value(self, model: Model, key: str, name: str) -> Any:
         value = getattr(model, key)
