@@ -3,6 +3,7 @@
 import math
 import tempfile
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -17,6 +18,8 @@ from simharness.vehicles.state import FIELDS
 
 _ROOT = Path(jsbsim.get_default_root_dir())
 _FULL_TRIM, _GROUND_TRIM = 1, 2
+CLEAR_OF_GROUND_M = 100.0  # more than any airframe reaches down
+_TRIM_GRID_M, _TRIM_GRID_MPS = 10.0, 0.1
 _LOGGER = jsbsim.FGLogger()  # the base class drops every message
 
 # Each field of the state after `time_s`: its property, and the factor to our unit.
@@ -64,6 +67,9 @@ class Airframe:
         self.model, self.fdm = model, jsbsim.FGFDMExec(str(_ROOT))
         self._load(aircraft_file(model))
         self.engines = range(self.fdm.get_propulsion().get_num_engines())
+        self._pressure_ratio = self.node("atmosphere/delta").get_double_value
+        self._mixtures = [self.setter(f"fcs/mixture-cmd-norm[{engine}]") for engine in self.engines]
+        self._gear_switch = self._switch("GroundReactions")
         self.state_getters = [self.node(_STATE_PROPERTIES[name][0]).get_double_value for name in FIELDS[1:]]
 
     def node(self, name: str) -> Any:
@@ -76,8 +82,11 @@ class Airframe:
     def setter(self, name: str) -> Callable[[float], Any]:
         return self.node(name).set_double_value  # type: ignore[no-any-return]
 
-    def place(self, start: Situation, elevation_m: float, wind_mps: complex) -> dict[str, float]:
-        """Trim it at the start, engines running. Gives the controls that hold it there."""
+    def place(self, start: Situation, elevation_m: float, wind_mps: complex, roughly: bool = False) -> dict[str, float]:
+        """Trim it at the start, engines running. Gives the controls that hold it there.
+
+        Trimming takes as long as flying ten seconds. `roughly` borrows the trim of a start that is nearly the same.
+        """
         fdm = self.fdm
         fdm["ic/terrain-elevation-ft"] = elevation_m / FOOT_M
         fdm["ic/lat-geod-deg"], fdm["ic/long-gc-deg"] = start.latitude, start.longitude
@@ -86,17 +95,22 @@ class Airframe:
         fdm["ic/vc-kts"] = start.airspeed_mps / KNOT_MPS
         fdm["gear/gear-cmd-norm"] = fdm["gear/gear-pos-norm"] = float(start.on_ground)
         fdm["propulsion/fuel_freeze"] = 1  # a flight may last a day
+        self.feel_for_ground(start.on_ground or start.altitude_m - elevation_m < CLEAR_OF_GROUND_M)
         try:
             fdm.run_ic()
             fdm["propulsion/set-running"] = -1
             self.lean()
-            fdm.do_trim(_GROUND_TRIM if start.on_ground else _FULL_TRIM)
+            if roughly and not start.on_ground:
+                self._borrow_trim(start)
+            else:
+                fdm.do_trim(_GROUND_TRIM if start.on_ground else _FULL_TRIM)
         except jsbsim.BaseError as error:
             raise RigError(
                 f"JSBSim cannot trim its {self.model} at {start.airspeed_mps / KNOT_MPS:.0f} kt and "
                 f"{start.altitude_m / FOOT_M:.0f} ft ({error}). Try another airspeed or altitude."
             ) from None
         self._add_wind(wind_mps, start.on_ground)
+        self.feel_for_ground(True)
         trims = {
             "aileron": fdm["fcs/aileron-cmd-norm"],
             "elevator": -fdm["fcs/pitch-trim-cmd-norm"],
@@ -108,9 +122,35 @@ class Airframe:
 
     def lean(self) -> None:
         """A piston engine left at full rich loses most of its power by 8000 ft."""
-        mixture = min(1.0, self.fdm["atmosphere/delta"] * 1.05)
-        for engine in self.engines:
-            self.fdm[f"fcs/mixture-cmd-norm[{engine}]"] = mixture
+        mixture = min(1.0, self._pressure_ratio() * 1.05)
+        for write in self._mixtures:
+            write(mixture)
+
+    def feel_for_ground(self, wanted: bool) -> None:
+        """Finding that no wheel touches takes a fifth of each step."""
+        self._gear_switch(float(wanted))
+
+    def rest_idle_models(self) -> None:
+        """It has no inputs or outputs, and with the fuel frozen its mass stays as it is."""
+        for model in ("Input", "Output", "MassBalance"):
+            self._switch(model)(0.0)
+
+    def _switch(self, model: str) -> Callable[[float], Any]:
+        """Turns one of JSBSim's models on or off, in the versions that allow it."""
+        node = self.fdm.get_property_manager().get_node(f"simulation/models/FG{model}/enabled")
+        return (lambda _: None) if node is None else node.set_double_value
+
+    def _borrow_trim(self, start: Situation) -> None:
+        fdm = self.fdm
+        altitude_m = _TRIM_GRID_M * round(start.altitude_m / _TRIM_GRID_M)
+        airspeed_mps = _TRIM_GRID_MPS * round(start.airspeed_mps / _TRIM_GRID_MPS)
+        for name, value in _level_trim(self.model, altitude_m, airspeed_mps).items():
+            fdm[name] = value
+        fdm.set_trim_status(True)  # actuators move at once
+        fdm.run_ic()
+        fdm.get_propulsion().get_steady_state()
+        fdm.run_ic()
+        fdm.set_trim_status(False)
 
     def _add_wind(self, wind_mps: complex, on_ground: bool) -> None:
         """Trimming forgets the wind, so the trimmed aircraft is started again, moving with the air."""
@@ -132,21 +172,8 @@ class Airframe:
         fdm["atmosphere/wind-north-fps"], fdm["atmosphere/wind-east-fps"] = north_fps, east_fps
 
     def _load(self, path: Path) -> None:
-        """From a copy without its inputs and outputs. Disabling them after loading is too late."""
-        try:
-            tree = ElementTree.parse(path)
-        except ElementTree.ParseError as error:
-            raise InputError(f"{path}: not valid XML: {error}.") from None
-        aircraft = tree.getroot()
-        for element in aircraft.findall("input") + aircraft.findall("output"):
-            aircraft.remove(element)
-        for element in aircraft.iterfind(".//*[@file]"):
-            name = element.attrib["file"].removesuffix(".xml") + ".xml"
-            nearby = (path.parent / folder / name for folder in ("", "Systems", "Engines"))
-            if own := next((file for file in nearby if file.is_file()), None):
-                element.set("file", str(own.resolve()))
         with tempfile.TemporaryDirectory() as scratch:
-            tree.write(Path(scratch, path.name))
+            Path(scratch, path.name).write_bytes(_sealed(path.absolute(), path.read_bytes()))
             self.fdm.set_aircraft_path(scratch)
             try:
                 loaded = self.fdm.load_model(path.stem, False)
@@ -154,3 +181,36 @@ class Airframe:
                 raise RigError(f"JSBSim cannot load {path}: {error}") from None
         if not loaded:
             raise RigError(f"JSBSim cannot load {path}.")
+
+
+@lru_cache(maxsize=4096)
+def _level_trim(model: str, altitude_m: float, airspeed_mps: float) -> dict[str, float]:
+    """The properties to set, in order. It has an airframe of its own, so that no flight depends on an earlier one."""
+    airframe = Airframe(model)
+    trims = airframe.place(Situation(45.0, 0.0, altitude_m, 0.0, airspeed_mps, False), altitude_m - 1000.0, 0j)
+    fdm = airframe.fdm
+    return {
+        **{f"ic/{angle}-rad": fdm[f"attitude/{angle}-rad"] for angle in ("phi", "theta")},
+        **{f"ic/{axis}-fps": fdm[f"velocities/{axis}-fps"] for axis in "uvw"},
+        **{f"fcs/throttle-cmd-norm[{engine}]": trims["throttle"] for engine in airframe.engines},
+        "fcs/aileron-cmd-norm": trims["aileron"],
+        "fcs/pitch-trim-cmd-norm": -trims["elevator"],
+        "fcs/rudder-cmd-norm": -trims["rudder"],
+    }
+
+
+@lru_cache(maxsize=8)
+def _sealed(path: Path, xml: bytes) -> bytes:
+    """A copy without its inputs and outputs. Disabling them after loading is too late."""
+    try:
+        aircraft = ElementTree.fromstring(xml)
+    except ElementTree.ParseError as error:
+        raise InputError(f"{path}: not valid XML: {error}.") from None
+    for element in aircraft.findall("input") + aircraft.findall("output"):
+        aircraft.remove(element)
+    for element in aircraft.iterfind(".//*[@file]"):
+        name = element.attrib["file"].removesuffix(".xml") + ".xml"
+        nearby = (path.parent / folder / name for folder in ("", "Systems", "Engines"))
+        if own := next((file for file in nearby if file.is_file()), None):
+            element.set("file", str(own.resolve()))
+    return bytes(ElementTree.tostring(aircraft))

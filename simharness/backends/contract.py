@@ -25,6 +25,7 @@ class Backend(ABC):
     deterministic: ClassVar[bool] = True
     live: ClassVar[bool] = False  # runs on a clock of its own, so `advance` may return early
     by_hand = False  # a person has the controls
+    episodic = False  # one of very many short flights, so a quick start is worth more than an exact one
 
     def adapt(self, plan: Plan) -> Plan:
         """The plan as this backend and its options would have it, without touching the rig."""

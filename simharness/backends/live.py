@@ -151,7 +151,7 @@ class Relay:
         with self._changed:
             if self._pilots.legs is not self._legs_given and self._stopped not in (Status.CRASHED, Status.DIVERGED):
                 self._legs_given, self._stopped = self._pilots.legs, None
-                self.guidance.follow(self._pilots.legs, self._pilots.task)
+                self.guidance.take_orders(self._pilots)
             self._until_s = self._origin_s + until_s
             self._changed.wait_for(
                 lambda: self._stopped or self._error or self.guidance.state["time_s"][0] >= self._until_s,

@@ -44,7 +44,9 @@ def control(pilot: Record, law: Record, state: Record, tick_s: float) -> None:
     pilot.flaps, pilot.gear, pilot.brake = law.flaps, law.gear, 0.0
     if law.phase == Phase.BRAKE:
         pilot.brake = 0.6 if state.east_mps**2 + state.north_mps**2 > 25 else 1.0
-    if law.phase == Phase.SPIN:
+    if law.direct:
+        _pass_on(pilot, law, state)
+    elif law.phase == Phase.SPIN:
         side = math.copysign(1.0, law.bank_rad)
         pilot.aileron, pilot.elevator, pilot.rudder, pilot.throttle = 0.0, 1.0, side, 0.0
     elif law.phase == Phase.RECOVER and state.angle_of_attack_rad > 1.3 * _STALL_ANGLE_RAD:
@@ -57,6 +59,22 @@ def control(pilot: Record, law: Record, state: Record, tick_s: float) -> None:
         _pitch(pilot, law, state, bite, tick_s)
         _yaw(pilot, law, state, bite, tick_s)
         _throttle(pilot, law, state, tick_s)
+
+
+@kernel
+def _pass_on(pilot: Record, law: Record, state: Record) -> None:
+    """Someone else flies. It keeps up with the bank, so as to take over smoothly."""
+    pilot.aileron = between(law.controls[0], -1.0, pilot.aileron_trim, 1.0)
+    pilot.elevator = between(law.controls[1], -1.0, pilot.elevator_trim, 1.0)
+    pilot.rudder = between(law.controls[2], -1.0, pilot.rudder_trim, 1.0)
+    pilot.throttle = between(law.controls[3], 0.0, pilot.throttle_trim, 1.0)
+    pilot.bank_rad = state.roll_rad
+
+
+@kernel
+def between(share: float, least: float, middle: float, most: float) -> float:
+    """The least at a share of -1, the middle at 0 and the most at 1."""
+    return middle + clip(share, -1.0, 1.0) * (most - middle if share > 0 else middle - least)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from enum import IntEnum
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 
@@ -33,6 +33,10 @@ class Guidance(ABC):
     def follow(self, legs: Any, task: Task | None = None) -> None:
         self.legs, self.task = self._array(legs), task
         self.law["leg"], self.law["leg_s"], self.law["status"] = 0, -1.0, Status.FLYING
+
+    def take_orders(self, other: Self) -> None:
+        """Follow what another guidance has been given."""
+        self.follow(other.legs, other.task)
 
     @abstractmethod
     def steer(self, tick_s: float) -> bool:

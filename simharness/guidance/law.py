@@ -1,7 +1,7 @@
 """The fixed-wing guidance law: legs and the true state in; bank, vertical speed and airspeed out."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from recognizers.thresholds import GRAVITY_MPS2
 from simharness.guidance.contract import Guidance, Status
 from simharness.randomness import wander
 from simharness.scenario.legs import End, Leg, Phase, Steer, leg_array
-from simharness.scenario.plan import Plan
+from simharness.scenario.plan import Plan, Task
 from simharness.scenario.route import LEVEL_OFF_S
 from simharness.vehicles.state import STATE, States
 
@@ -27,9 +27,12 @@ _TOUCHDOWN_SINK_MPS = 0.25
 _HANDLING = "roll_rate vertical_acceleration acceleration course_time_s flaps_up_mps flaps_down_mps sloppiness size"
 _PROGRESS = "leg_s metres radians last_direction_rad altitude_offset_m last_time_s"
 _SETPOINTS = "bank_rad bank_rate climb_mps climb_acceleration airspeed_mps course_rad flaps gear"
+# While `direct` is set, `controls` take the autopilot's place: aileron, elevator, rudder and throttle, each from -1
+# to 1 about its trim. They last only as long as the legs that they came with.
 LAW = np.dtype(
     [(name, "f8") for name in f"{_HANDLING} {_PROGRESS} {_SETPOINTS}".split()]
-    + [(name, "i8") for name in ("key", "leg", "status", "phase")]
+    + [("controls", "f8", (4,))]
+    + [(name, "i8") for name in ("key", "leg", "status", "phase", "direct")]
 )
 
 
@@ -51,6 +54,14 @@ class FixedWingGuidance(Guidance):
         law["key"] = plan.key("pilot")
         law["airspeed_mps"] = plan.start_airspeed_mps
         law["status"] = Status.FINISHED
+
+    def follow(self, legs: Any, task: Task | None = None) -> None:
+        super().follow(legs, task)
+        self.law["direct"] = False
+
+    def take_orders(self, other: Self) -> None:
+        super().take_orders(other)
+        self.law["direct"], self.law["controls"] = other.law["direct"], other.law["controls"]
 
     def steer(self, tick_s: float) -> bool:
         return _steer(self.law, self.legs, self.state, tick_s)
