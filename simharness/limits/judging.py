@@ -66,7 +66,11 @@ class Limit:
         row = rows[(excess + series.doubts)[rows].argmax()]
         value, estimated = float(series.values[row]), bool(series.estimated.any())
         if excess[row] + series.doubts[row] > 0:
-            windy = " An airspeed needs a circle nearby to tell the wind by." if self.quantity == "airspeed" else ""
+            windy = (
+                " Airspeed needs smooth positions, and a circle nearby to show the wind."
+                if self.quantity == "airspeed"
+                else ""
+            )
             return self._grade(span, "unchecked", value, estimated, f"The estimate is too rough to tell.{windy}")
         if self.quantity != "roll_out" and _is_patchy(span, series.time_s):
             return self._grade(span, "unchecked", value, estimated, "Samples are missing.")
@@ -93,17 +97,20 @@ class Limit:
             return self._roll_out(span, wide)
         series = wide.only((wide.time_s >= span.start_s) & (wide.time_s <= span.end_s))
         if self._target is None:
-            entry = _at(wide, span.start_s)
-            return series._replace(values=series.values - entry).only(slice(0 if math.isnan(entry) else None))
+            entry, doubt = _at(wide, span.start_s)
+            series = series._replace(values=series.values - entry, doubts=np.maximum(series.doubts, doubt))
+            return series.only(slice(0 if math.isnan(entry) else None))
         if self.quantity == "heading":
             series = series._replace(values=_wrapped(series.values - self._target))
         return self._settled(span, series)
 
     def _roll_out(self, span: Span, headings: Series) -> Series:
         """One value, positive where it turned too far."""
-        turned_deg = _at(headings, span.end_s + _ROLL_S) - _at(headings, span.start_s - _ROLL_S)
-        past_deg = _wrapped(np.array([abs(turned_deg) - (self._target or 0.0)]))
-        series = Series(np.array([span.end_s]), past_deg, np.zeros(1), np.array([headings.estimated.any()]))
+        ends_deg, doubts_deg = np.array([_at(headings, span.start_s - _ROLL_S), _at(headings, span.end_s + _ROLL_S)]).T
+        past_deg = _wrapped(np.abs(np.diff(ends_deg)) - (self._target or 0.0))
+        series = Series(
+            np.array([span.end_s]), past_deg, doubts_deg.max(keepdims=True), np.array([headings.estimated.any()])
+        )
         return series.only(np.isfinite(past_deg))
 
     def _settled(self, span: Span, series: Series) -> Series:
@@ -156,12 +163,13 @@ class Limit:
         return f"There is no {self._kind.channel}, and position does not tell it."
 
 
-def _at(series: Series, time_s: float) -> float:
-    """The median of the nearest three samples, or NaN if none is near."""
+def _at(series: Series, time_s: float) -> tuple[float, float]:
+    """The median value and doubt of the nearest three samples, or NaN if none is near."""
     apart_s = np.abs(series.time_s - time_s)
     if apart_s.min(initial=math.inf) > AROUND_S:
-        return math.nan
-    return float(np.median(series.values[np.argsort(apart_s, kind="stable")[:3]]))
+        return math.nan, math.nan
+    nearest = series.only(np.argsort(apart_s, kind="stable")[:3])
+    return float(np.median(nearest.values)), float(np.median(nearest.doubts))
 
 
 def _wrapped(angles_deg: Floats) -> Floats:

@@ -9,7 +9,7 @@ from recognizers.compiled import Record, kernel
 from recognizers.contract import Track, arrival_s
 from recognizers.ground import AIRBORNE, GROUND, UNKNOWN, follow_ground
 from recognizers.kinds import LIMITS, infer_kind
-from recognizers.smoothing import MOTION, smooth
+from recognizers.smoothing import MOTION, half_widths_s, smooth
 from recognizers.thresholds import FIXED_WING_KINDS, QUADROTOR
 from simharness.limits.growing import Growing
 
@@ -21,6 +21,7 @@ ROW = np.dtype(
 )
 
 _STATE = np.dtype([(name, "i8") for name in ("seen", "first", "step", "rows")])
+_ROUGH_STEPS = 8  # how far back unevenness in speed casts doubt on a row
 _ROOM_BASE_S = 0.25  # over which a rate is taken in a room: millimetres of jitter then leave about 1 cm/s
 
 
@@ -105,8 +106,23 @@ def _settle(state: Record, ground: Record, fixes: Records, smoothed: Records, ro
         row.flying, row.after_gap = ground.phase == AIRBORNE, state.step == state.first + 1
         row.altitude_m, row.speed_mps, row.track_deg = step.altitude_m, step.speed_mps, step.track_deg
         row.climb_mps, row.climb_noise_mps = step.climb_mps, step.climb_noise_mps
-        row.turn_mps2, row.turn_noise_mps2 = math.nan if row.after_gap else step.turn_mps2, step.turn_noise_mps2
+        row.turn_mps2 = math.nan if row.after_gap else step.turn_mps2
         row.up_mps2 = math.nan if row.after_gap else (step.climb_mps - before.climb_mps) / (step.time_s - before.time_s)
         row.up_noise_mps2 = 1.7 * step.climb_noise_mps / step.climb_blur_s  # as for the turn
-        row.speed_noise_mps = min(fixes[last].along_noise_m / step.turn_blur_s, 3.0)
+        averaged = min(1.0, (step.end_s - step.start_s) / half_widths_s(fixes[last], step.speed_mps)[1])
+        row.speed_noise_mps = _roughness_mps(fixes[max(state.first, state.step - _ROUGH_STEPS) :]) * math.sqrt(averaged)
+        wrong_share = row.speed_noise_mps / max(step.speed_mps, 1.0)
+        row.turn_noise_mps2 = math.hypot(step.turn_noise_mps2, wrong_share * step.turn_mps2)
         state.step, state.rows = state.step + 1, state.rows + 1
+
+
+@kernel
+def _roughness_mps(fixes: Records) -> float:
+    """The scatter of these steps' speeds. A receiver that loses satellites in a steep bank is far worse than usual."""
+    squares = older_mps = old_mps = 0.0
+    for step in range(1, len(fixes)):
+        one, other = fixes[step - 1], fixes[step]
+        speed_mps = math.hypot(other.east_m - one.east_m, other.north_m - one.north_m) / (other.time_s - one.time_s)
+        squares += (speed_mps - 2 * old_mps + older_mps) ** 2 / 6 if step > 2 else 0.0
+        older_mps, old_mps = old_mps, speed_mps
+    return math.sqrt(squares / max(len(fixes) - 3, 1))

@@ -126,7 +126,7 @@ class Readings:
                 airspeed_mps, doubt_mps = self._wind.airspeed(rows, known_s)
                 return airspeed_mps, np.hypot(doubt_mps, _DEVIATIONS * rows["speed_noise_mps"])
             case "heading_deg" if not self.hovers:
-                return rows["track_deg"], np.zeros(len(rows))
+                return rows["track_deg"], np.degrees(rows["speed_noise_mps"] / np.maximum(rows["speed_mps"], 1.0))
         return np.full(len(rows), np.nan), np.zeros(len(rows))
 
     def _follow(self) -> list[Announcement]:

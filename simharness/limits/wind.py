@@ -12,7 +12,7 @@ from simharness.vehicles.atmosphere import true_airspeed_mps
 _WIND = np.dtype([(name, "f8") for name in ("time_s", "known_s", "altitude_m")] + [("mps", "c16")])
 _TURNING_MPS2 = 0.85  # 5 degrees of bank
 _LEAST_ROWS = 6
-_MOST_MISS_SHARE = 0.1  # of the airspeed: with more scatter it was not steady
+_MOST_MISS_SHARE = 0.05  # of the airspeed: with more scatter it was not steady
 # A circle's say falls by a factor of e over each of these, and it has none beyond `_REACH` of them.
 _FADE_S, _FADE_M, _REACH = 200.0, 150.0, 6.0
 _KNOWN_DOUBT_MPS = 1.0
