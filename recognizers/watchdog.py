@@ -9,6 +9,7 @@ import traceback
 import weakref
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ Result = TypeVar("Result")
 
 # Waiting in slices lets Ctrl-C through on Windows, and does not count time for which the process was suspended.
 _SLICE_S = 0.25
-_NOT_THE_USERS = (*(sysconfig.get_path(each) for each in ("stdlib", "purelib")), __file__, "<")
+_NOT_THE_USERS = (*(sysconfig.get_path(each) for each in ("stdlib", "purelib")), str(Path(__file__).parent), "<")
 
 
 class NoAnswerError(TimeoutError):
@@ -98,6 +99,7 @@ class _Worker(threading.Thread):
         try:
             self._answers.put((context.run(work), None))
         except BaseException as error:
+            _end_at_users_line(error)
             self._answers.put((None, error))
         return True
 
@@ -106,6 +108,17 @@ class _Worker(threading.Thread):
         stack = traceback.extract_stack(frame) if frame else []
         own = [each for each in stack if not each.filename.startswith(_NOT_THE_USERS)] or stack
         return f", and was at {own[-1].filename}:{own[-1].lineno}" if own else ""
+
+
+def _end_at_users_line(error: BaseException) -> None:
+    """Messages give a traceback's last line, and one deep in pandas does not show a user what to change."""
+    entry, last = error.__traceback__, None
+    while entry:
+        code = entry.tb_frame.f_code.co_filename
+        last = entry if Path(code).is_absolute() and not code.startswith(_NOT_THE_USERS) else last
+        entry = entry.tb_next
+    if last:
+        last.tb_next = None
 
 
 @cache

@@ -34,7 +34,7 @@ class Doing(Recognizer, Stream):
     def push(self, chunk):
         self.action(chunk)
         at = arrival_s(chunk)[np.isclose(chunk["time_s"], 10, atol=0.2)]
-        return [Announcement("opened", 0, "vertical", "climb", 5, 10, 1.0, at_s) for at_s in at]
+        return [Announcement("opened", 0, "vertical", "climb", 1, 28, 1.0, at_s) for at_s in at]
 
     def close(self):
         return []

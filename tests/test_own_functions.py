@@ -116,7 +116,7 @@ def test_no_segment_crosses_a_gap_and_late_samples_are_left_out():
         (lambda table: [("climb", 0, np.nan)], "finite"),
         (lambda table: [("climb", 0, 2, 7)], "between 0 and 1"),
         (lambda table: [("climb", 0, 2), ("level", 1, 3)], "overlap"),
-        (lambda table: 1 / 0, r"ZeroDivisionError.*test_own_functions.py:\d+"),
+        (lambda table: table["height"], r"KeyError: 'height'.*test_own_functions.py:\d+"),
     ],
 )
 def test_nonsense_fails_the_flight(own, message):

@@ -65,7 +65,7 @@ class _Model:
         return _Model, (self._whole_path, self._window)
 
     def metadata(self, ignored: set[str]) -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         for key, text in self._session.get_modelmeta().custom_metadata_map.items():
             try:
                 found |= {key: _METADATA[key](text)} if key in _METADATA and key not in ignored else {}

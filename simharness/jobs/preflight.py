@@ -104,7 +104,7 @@ def _require_answerable(plan: Plan, labels: tuple[str, ...], name: str) -> None:
     valid = [*labels, *(group for group in GROUPS if any(matches(group, label) for label in labels))]
     for step in plan.walk():
         condition = step.condition if isinstance(step, Branch) else step.until
-        if condition and not any(matches(condition.recognized, label) for label in labels):
+        if condition and condition.recognized and not any(matches(condition.recognized, label) for label in labels):
             place = step.place if isinstance(step, Branch) else (*step.place[:-1], "until")
             never = f"The recognizer '{name}' never answers '{condition.recognized}'."
             raise plan.scenario.document.mistake(
