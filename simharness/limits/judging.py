@@ -96,6 +96,10 @@ class Limit:
         if self.quantity == "roll_out":
             return self._roll_out(span, wide)
         series = wide.only((wide.time_s >= span.start_s) & (wide.time_s <= span.end_s))
+        if len(series.doubts):  # a receiver that has been lost drifts back smoothly, and looks better than it is
+            series = series._replace(
+                doubts=np.maximum(series.doubts, series.estimated * np.quantile(series.doubts, 0.9))
+            )
         if self._target is None:
             entry, doubt = _at(wide, span.start_s)
             series = series._replace(values=series.values - entry, doubts=np.maximum(series.doubts, doubt))
@@ -132,10 +136,9 @@ class Limit:
         alerts = []
         for stretch in [lasts] if self.is_tolerance else np.split(lasts, np.flatnonzero(apart) + 1):
             row = rows[stretch][excess[rows[stretch]].argmax()]
-            times_s = float(series.time_s[firsts[stretch[0]]]), float(series.time_s[stretch[-1]])
-            alerts.append(
-                Alert(self.name, span.label, *times_s, *self._facts(series.values[row], bool(series.estimated[row])))
-            )
+            start_s, end_s = float(series.time_s[firsts[stretch[0]]]), float(series.time_s[stretch[-1]])
+            facts = self._facts(series.values[row], bool(series.estimated[row]))
+            alerts.append(Alert(self.name, span.label, start_s, end_s, *facts))
         return alerts
 
     def _held(self, series: Series, excess: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -148,7 +151,8 @@ class Limit:
         return np.maximum(values - self._most, self._least - values)
 
     def _grade(self, span: Span, verdict: Verdict, value: float, estimated: bool, reason: str = "") -> Grade:
-        return Grade(self.name, *span, verdict, *self._facts(value, estimated), reason)
+        label, start_s, end_s = span
+        return Grade(self.name, label, start_s, end_s, verdict, *self._facts(value, estimated), reason)
 
     def _facts(self, value: float, estimated: bool) -> tuple[float, str, float, bool, str, str]:
         margin, flown = min(self._most - value, value - self._least), self._text(value, "+" * self._is_difference)

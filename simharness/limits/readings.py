@@ -30,6 +30,10 @@ class Series(NamedTuple):
     def only(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Series":
         return Series(self.time_s[rows], self.values[rows], self.doubts[rows], self.estimated[rows])
 
+    def joined(self, other: "Series") -> "Series":
+        both = Series._make(np.concatenate(pair) for pair in zip(self, other, strict=True))
+        return both.only(np.argsort(both.time_s, kind="stable"))
+
 
 class Readings:
     def __init__(self, quantities: Iterable[str], kind: str | None) -> None:
@@ -91,8 +95,7 @@ class Readings:
         series = Series(time_s, samples["value"], np.zeros(len(time_s)), np.zeros(len(time_s), bool))
         measured_s = np.append(-np.inf, time_s)[time_s.searchsorted(rows["time_s"], "right")]
         if (unmeasured := rows["time_s"] - measured_s > SHORTEST_GAP_S).any():
-            series = Series(*map(np.append, series, self._estimated(channel, rows[unmeasured], known_s)))
-            series = series.only(np.argsort(series.time_s, kind="stable"))
+            series = series.joined(self._estimated(channel, rows[unmeasured], known_s))
         series = series.only(slice(series.time_s.searchsorted(from_s), None))
         if channel == "heading_deg":
             return series._replace(values=np.unwrap(series.values, period=360.0))

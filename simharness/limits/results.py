@@ -96,7 +96,7 @@ def tallies(inspections: Sequence[Inspection]) -> list[Tally]:
         worst = min(judged, key=lambda grade: grade.margin or 0.0, default=None)
         reason = " ".join(dict.fromkeys(grade.reason for grade in grades if grade.reason))
         if limit in alerted and not counts["exceeded"]:
-            reason = f"Only live, before the recognizer took back part of its word. {reason}".strip()
+            reason = f"It was raised live, and the maneuver as finally recognized does not show it. {reason}".strip()
         told = ", ".join(f"{count} {word}" for word, count in sorted(counts.items()))
         rows.append(Tally(limit, text, verdict if grades or limit in alerted else "not flown", told, worst, reason))
     return rows

@@ -27,7 +27,8 @@ def ends_the_flight(recovery: Sequence[Task]) -> bool:
 
 
 def may_recover_after(task: Task) -> bool:
-    return task.maneuver.key not in ("land", "free") and not task.before_landing
+    is_traffic_pattern = task.maneuver.key == "circuit" and task.before_landing
+    return task.maneuver.key not in ("land", "free") and not is_traffic_pattern
 
 
 def may_break_off(plan: Plan, task: Task) -> bool:
