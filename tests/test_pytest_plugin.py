@@ -66,7 +66,7 @@ def test_the_manual_s_first_test_passes_fails_and_replays_from_another_folder(tm
 def test_errors_stay_with_their_tests_under_xdist_and_each_folder_has_its_own_recognizer(tmp_path):
     easy = SCENARIO.replace("{uniform: [300 ft/min, 700 ft/min]}", "700 ft/min")
     files = {
-        "pytest.ini": "[pytest]\nsimharness_recognizer = mine:slopes\nsimharness_backend = synthetic\n",
+        "pytest.ini": "[pytest]\nsimharness_recognizer = mine:slopes\nsimharness_seeds = 0\n",
         "a/mine.py": RAISES,
         "a/test_raises.yaml": easy,
         "b/mine.py": RECOGNIZER,
@@ -125,6 +125,12 @@ def test_another_project_pays_nothing_and_keeps_its_own_options(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_scenario_is_never_passed_over_for_a_mistake_or_its_form(tmp_path, text, encoding):
     (tmp_path / "test_it.yaml").write_text(text, encoding=encoding, newline="\r\n")
+    assert is_scenario(tmp_path / "test_it.yaml")
+
+
+@pytest.mark.parametrize("key", simharness.Scenario.model_fields)
+def test_no_key_of_a_scenario_is_taken_for_another_tool_s(tmp_path, key):
+    write(tmp_path, {"test_it.yaml": f"{key}: 1\nsteps:\n  - orbit\n"})
     assert is_scenario(tmp_path / "test_it.yaml")
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 from pathlib import Path
 from xml.etree import ElementTree
@@ -119,6 +120,14 @@ def test_a_crazyflie_that_does_not_answer_is_absent():
         address = f"udp://127.0.0.1:{mute.getsockname()[1]}"
         suite = run_suite({"vehicle": "crazyflie", "steps": ["takeoff", "hover"]}, backend="crazyflie", address=address)
     assert [trial.outcome for trial in suite.trials] == ["skipped"]
+
+
+def test_a_failure_on_limits_lists_the_alerts():
+    steps = [{"straight": {"duration": "20 s"}}, {"turn": {"direction": "left", "angle": "180 deg", "bank": "40 deg"}}]
+    steep = {"vehicle": "c172", "steps": steps, "limits": {"always": {"bank": {"max": "25 deg"}}}}
+    (trial,) = run_suite(steep | {"expect": {"alerts": {"max": 0}}}, backend="synthetic").trials
+    assert trial.message == "alerts is 1, expected at most 0"
+    assert re.search(r"\d:\d\d  alert  .*bank", trial.details)
 
 
 def test_seeds():

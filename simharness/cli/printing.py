@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from simharness.jobs.text import checks_table, number, steps_table
+from simharness.jobs.text import alerts_table, checks_table, number, steps_table
 from simharness.jobs.text import clock as clock
 from simharness.jobs.text import inert as inert
 from simharness.jobs.text import table as table
@@ -68,7 +68,8 @@ def run_summary(result: "Run") -> str:
     proposed = f"{len(flight.labels)} labels were proposed by the recognizer, so it is not scored."
     scores = proposed if flight.truth is None else scores_table(result.scores)
     notes = "\n".join(event.detail for event in flight.events if event.kind == "note")
-    parts = [heading, notes, steps_table(flight.steps), _signal(result), scores, checks_table(result.checks), verdict]
+    parts = [heading, notes, steps_table(flight.steps), alerts_table(flight), _signal(result), scores]
+    parts += [checks_table(result.checks), verdict]
     return "\n\n".join(filter(None, parts))
 
 

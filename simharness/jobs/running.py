@@ -211,7 +211,8 @@ def _judge(sorties: Sequence[Sortie], flights: Sequence[Flight], folder: Path) -
     )
     if len(sorties) > 1:
         scores = cast(Scores, {**scores, **signal_scores(sorties)})
-    checks = check_expectations(sorties[0].plan.scenario, scores, [step for each in flights for step in each.steps])
+    steps = [step for each in flights for step in each.steps]
+    checks = check_expectations(sorties[0].plan.scenario, scores, steps, flights)
     passed = flights[0].outcome == "completed" and all(check.met for check in checks)
     return Run(passed, folder, scores, checks, flights[0], flights[1] if flights[1:] else None)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from simharness.recording.tables import FlownStep
+    from simharness.recording.tables import Flight, FlownStep
     from simharness.report import Check
 
 
@@ -38,6 +38,11 @@ def number(value: float | None) -> str:
 
 def checks_table(checks: Sequence["Check"]) -> str:
     return table([("met" if each.met else "MISSED", each.name, number(each.value), limits_of(each)) for each in checks])
+
+
+def alerts_table(flight: "Flight") -> str:
+    alerts = [each.event(flight.name) for each in flight.limits.alerts] if flight.limits else []
+    return table([(clock(each.start_s), "alert", inert(each.detail)) for each in alerts])
 
 
 def steps_table(steps: Sequence["FlownStep"]) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from simharness.errors import RigError, SimharnessError
 from simharness.jobs.junit import Case, Outcome
-from simharness.jobs.text import checks_table, limits_of, number, steps_table
+from simharness.jobs.text import alerts_table, checks_table, limits_of, number, steps_table
 from simharness.jobs.timeline import timeline
 from simharness.recording.tables import FlownStep
 from simharness.report import Check
@@ -91,7 +91,8 @@ def _missed(run: "Run") -> str:
 def _account(run: "Run", message: str, outcome: Outcome) -> str:
     parts = [message]
     if outcome == "failure":
-        parts += [checks_table(run.checks), f"steps\n{steps_table(run.flight.steps)}", timeline(run.flight, run.scores)]
+        parts += [checks_table(run.checks), alerts_table(run.flight)]
+        parts += [f"steps\n{steps_table(run.flight.steps)}", timeline(run.flight, run.scores)]
         parts += [f"the second vehicle\n{timeline(run.partner, run.scores)}"] if run.partner else []
     pointers = f"Report: {run.report}" + (f"\nReplay: {run.command}" if run.command else "")
     return "\n\n".join(filter(None, [*parts, pointers]))

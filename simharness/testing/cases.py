@@ -29,17 +29,19 @@ class ScenarioFile(pytest.File):
             settings = read_settings(self.config)
         except InputError as error:
             raise self.CollectError(str(error)) from None
-        for seed in settings.seeds or [self._own_seed()]:
+        for seed in self._seeds(settings):
             case = ScenarioCase.from_parent(self, name=case_name(self.path.stem, seed), seed=seed, settings=settings)
             case.add_marker("simharness")
             yield case
 
-    def _own_seed(self) -> int:
-        """A mistake in the file is left for its test to report, since an error here would stop all the others."""
+    def _seeds(self, settings: Settings) -> list[int]:
+        """A stated seed goes before the ini setting, since a failure that was kept as a test may need it to recur."""
         try:
-            return load_scenario(self.path).seed
-        except InputError:
-            return 0
+            scenario = load_scenario(self.path)
+        except InputError:  # its test reports the mistake, since an error here would stop all the others
+            return [0]
+        stated = "seed" in scenario.model_fields_set and not self.config.getoption("simharness_seeds")
+        return settings.seeds if settings.seeds and not stated else [scenario.seed]
 
 
 class ScenarioCase(pytest.Function):

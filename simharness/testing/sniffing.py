@@ -19,6 +19,7 @@ _OPTIONAL = {
     "camera",
     "expect",
     "limits",
+    "recovery",
 }
 _ABOUT_FLYING = re.compile(r"\d ?(ft|kt)\b|\b(f1|median_delay_s):|- (straight|climb|descend|orbit|takeoff|hover)\b")
 _TOP_KEY = re.compile(r"""^["']?(\w[\w .-]*)["']?:(?:\s|$)""", re.MULTILINE)
