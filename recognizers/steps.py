@@ -13,7 +13,8 @@ def steps_between(fixes: Records) -> Records:
     """A row of `MOTION` for each step from one fix to the next, except across a gap."""
     motion = np.zeros(len(fixes), MOTION)
     _smooth_all(fixes, motion)
-    return motion[1:][~fixes["after_gap"][1:]]
+    steps: Records = motion[1:][~fixes["after_gap"][1:]]
+    return steps
 
 
 @kernel

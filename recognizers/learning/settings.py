@@ -10,9 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 from recognizers.learning.contract import TrainingError
 
 
-def check_settings(settings: object, ranges: Mapping[str, tuple[float, float]]) -> None:
+def check_settings(settings: Any, ranges: Mapping[str, tuple[float, float]]) -> None:
     """Each must suit its annotation and its range. It also takes that type, since JSON has no tuples."""
-    for name, adapter in _adapters(type(settings)).items():
+    for name, adapter in _adapters(settings.__class__).items():
         value = getattr(settings, name)
         try:
             setattr(settings, name, adapter.validate_python(value))
