@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizers.augmentation import BEARINGS, shifted
-from recognizers.compiled import kernel
 from recognizers.contract import Floats, Track
-from recognizers.geodesy import offset_m
+from recognizers.geodesy import local_m
 
 POSITION = ("east_m", "north_m", "up_m")
 _WRAPPING = (*BEARINGS, "roll_deg")
@@ -48,7 +47,7 @@ def local(track: Track, rows: slice, start_s: float) -> Track:
     """A copy of these rows, with `east_m`, `north_m` and `up_m` from where the vehicle was at the start."""
     own = {name: values[rows].copy() for name, values in track.items()}
     if "latitude" in own:
-        own["east_m"], own["north_m"] = along_path(own.pop("latitude"), own.pop("longitude"))
+        own["east_m"], own["north_m"] = local_m(own.pop("latitude"), own.pop("longitude"))
     start = np.array([start_s])
     if "altitude_m" in own:
         own["up_m"] = own["altitude_m"] - _interpolated(start, own["time_s"], own["altitude_m"])
@@ -80,13 +79,3 @@ def _unwrapped(angles_deg: Floats) -> Floats:
     known, unwrapped = np.isfinite(angles_deg), angles_deg.copy()
     unwrapped[known] = np.unwrap(angles_deg[known], period=360.0)
     return unwrapped
-
-
-@kernel
-def along_path(latitude: Floats, longitude: Floats) -> tuple[Floats, Floats]:
-    """Summed step by step, as the recognizers do, so that any place on Earth is flat nearby."""
-    east_m, north_m = np.zeros(len(latitude)), np.zeros(len(latitude))
-    for row in range(1, len(latitude)):
-        east, north = offset_m(latitude[row], longitude[row], latitude[row - 1], longitude[row - 1])
-        east_m[row], north_m[row] = east_m[row - 1] + east, north_m[row - 1] + north
-    return east_m, north_m

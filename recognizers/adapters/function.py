@@ -12,10 +12,10 @@ import pandas as pd
 from recognizers.adapters.answers import reading_of
 from recognizers.adapters.looking import Adapter, Look, Looking, Pace, Reading
 from recognizers.contract import Track, fold
+from recognizers.geodesy import local_m
 from recognizers.guard import ContractError, name_of
 from recognizers.vocabulary import LABELS, Segment
 from recognizers.watchdog import still_working
-from recognizers.windows import along_path
 
 
 class FunctionRecognizer(Adapter):
@@ -68,5 +68,5 @@ def _table(rows: Track) -> pd.DataFrame:
     """A copy, which the function may change."""
     columns = dict(rows)
     if "latitude" in rows and "east_m" not in rows:
-        columns["east_m"], columns["north_m"] = along_path(rows["latitude"], rows["longitude"])
+        columns["east_m"], columns["north_m"] = local_m(rows["latitude"], rows["longitude"])
     return pd.DataFrame(np.array(list(columns.values())).T, columns=list(columns), copy=False)
