@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 import xplane_rig
 from crazyflie_rig import assert_landed_softly, no_thread_is_left, passes, scenario  # noqa: F401
-from env_rig import flown, make, play, roll_right
+from env_rig import always, flown, make, play, roll_right
 from xplane_rig import CLOCK, eventually
 
 from simharness.envs.followers import follow_aeroplane, follow_quadrotor
+from simharness.errors import RigError
 
 REST = {"hover": {"duration": "2 s"}}
 V_SHAPE = scenario([REST, "v_shape", REST])
@@ -38,6 +39,14 @@ def test_the_crazyflie_hovers_when_the_agent_stalls_and_lands_on_close():
             passes(rig, 10)
             assert rig.body.position == pytest.approx((0.1, 0, 1), abs=0.15)
         assert_landed_softly(rig)
+
+
+def test_a_failsafe_lands_the_crazyflie_whatever_the_agent_asks():
+    hover = scenario([{"hover": {"duration": "100 s"}}])
+    with crazyflie_rig.stand_in("position-jump@8") as rig, on_crazyflie("FlyQuadrotor", rig, scenario=hover) as env:
+        with pytest.raises(RigError, match="lost its position"):
+            play(env, always(0, 0, 0.1))
+        assert rig.landed and env.unwrapped.flight().outcome == "failed"
 
 
 def test_an_agent_recognizes_the_crazyflie():

@@ -76,6 +76,7 @@ class Jsbsim(Backend):
         self._setters += [(airframe.setter(f"fcs/throttle-cmd-norm[{n}]"), _THROTTLE) for n in airframe.engines]
         self._commands = np.zeros(_THROTTLE + 1)
         self._values = guidance.state.view("f8")
+        self._exchange = _without_dispatch(_exchange)
         self._raw = np.empty(len(STATE_FACTORS))  # in JSBSim's units
         self._values[1:] = STATE_FACTORS * [get() for get in airframe.state_getters]
         return guidance.state.copy()
@@ -86,8 +87,8 @@ class Jsbsim(Backend):
         tick, tick_hz, last_tick = self._tick, self._tick_hz, round(until_s * self._tick_hz)
         samples = np.empty(max(0, last_tick - tick) // self._ticks_per_sample + 1, STATE)
         arrays = (guidance.law, guidance.legs, guidance.state, self._autopilot, self._air, self._commands, raw, samples)
-        first_tick, memory = tick, raw.data
-        while (ticks := _exchange(*arrays, first_tick, tick, last_tick, tick_hz, self._ticks_per_sample)) > 0:
+        first_tick, memory, exchange = tick, raw.data, self._exchange
+        while (ticks := exchange(*arrays, first_tick, tick, last_tick, tick_hz, self._ticks_per_sample)) > 0:
             if tick % tick_hz == 0:
                 self._each_second()
             for write, index in setters:
@@ -108,6 +109,12 @@ class Jsbsim(Backend):
         step_hz = max(self._step_hz, _RUNWAY_STEP_HZ) if height_m < _NEAR_GROUND_M else self._step_hz
         self._substeps = range(math.ceil(step_hz / self._tick_hz))
         self._airframe.fdm.set_dt(1 / (self._tick_hz * len(self._substeps)))
+
+
+def _without_dispatch(compiled: Any) -> Any:
+    """For a kernel whose arguments never change type. Once it is compiled, this spares checking them on each call."""
+    signatures = getattr(compiled, "signatures", [])
+    return compiled.get_overload(signatures[0]) if len(signatures) == 1 else compiled
 
 
 @kernel
