@@ -75,6 +75,15 @@ def test_the_autopilot_takes_xplane_back_when_the_agent_stalls():
         assert abs(bank_deg()) < 5
 
 
+def test_a_dive_ends_the_episode_on_xplane_before_the_ground():
+    low = {"vehicle": "c172", "start": {"altitude": "120 m"}, "steps": [{"straight": {"duration": "5 min"}}]}
+    with (
+        xplane_rig.stand_in(time_scale=10) as rig,
+        closing(make("FlyAeroplane", scenario=low, **xplane_rig.reach(rig))) as env,
+    ):
+        assert play(env, always(0, -0.5, 0)).info == {"outcome": "unsafe"}
+
+
 def test_an_agent_recognizes_xplane():
     keys = {"scenario": TURN, "labels": ["left_turn", "right_turn"]}
     with xplane_rig.stand_in() as rig, closing(make("RecognizeAeroplane", **keys, **xplane_rig.reach(rig))) as env:

@@ -94,6 +94,9 @@ class FlyEnv(ScenarioEnv[Singles]):
         observation = np.empty(len(self.observation_names), np.float32)
         reward = seat.observe(observation)
         if reward == UNSAFE or (self._live and seat.guidance.status in (Status.CRASHED, Status.DIVERGED)):
+            if self._live:  # if a failsafe has brought it here, this raises its reason, and the agent is not blamed
+                seat.guidance.hold()
+                self._fly_live()
             self._end("failed", seat.unsafe)
             return observation, 0.0, True, False, {"outcome": "unsafe"}
         if time_s > seat.end_s - _ROUNDING_S:
