@@ -96,12 +96,10 @@ class Limit:
         if self.quantity == "roll_out":
             return self._roll_out(span, wide)
         series = wide.only((wide.time_s >= span.start_s) & (wide.time_s <= span.end_s))
-        if len(series.doubts):  # a receiver that has been lost drifts back smoothly, and looks better than it is
-            series = series._replace(
-                doubts=np.maximum(series.doubts, series.estimated * np.quantile(series.doubts, 0.9))
-            )
         if self._target is None:
             entry, doubt = _at(wide, span.start_s)
+            if len(series.doubts):  # a lost receiver drifts back smoothly, so an entry may look better than it is
+                doubt = max(doubt, float(np.quantile(series.doubts, 0.9)))
             series = series._replace(values=series.values - entry, doubts=np.maximum(series.doubts, doubt))
             return series.only(slice(0 if math.isnan(entry) else None))
         if self.quantity == "heading":

@@ -22,6 +22,8 @@ ROW = np.dtype(
 
 _STATE = np.dtype([(name, "i8") for name in ("seen", "first", "step", "rows")])
 _ROUGH_STEPS = 8  # how far back unevenness in speed casts doubt on a row
+_LOST_SHARE = 0.1  # of the speed: scatter beyond this is a lost receiver, whose errors do not average out
+_SLOWEST_MPS = 10.0  # so that a hover does not look lost
 _ROOM_BASE_S = 0.25  # over which a rate is taken in a room: millimetres of jitter then leave about 1 cm/s
 
 
@@ -110,8 +112,10 @@ def _settle(state: Record, ground: Record, fixes: Records, smoothed: Records, ro
         row.up_mps2 = math.nan if row.after_gap else (step.climb_mps - before.climb_mps) / (step.time_s - before.time_s)
         row.up_noise_mps2 = 1.7 * step.climb_noise_mps / step.climb_blur_s  # as for the turn
         averaged = min(1.0, (step.end_s - step.start_s) / half_widths_s(fixes[last], step.speed_mps)[1])
-        row.speed_noise_mps = _roughness_mps(fixes[max(state.first, state.step - _ROUGH_STEPS) :]) * math.sqrt(averaged)
-        wrong_share = row.speed_noise_mps / max(step.speed_mps, 1.0)
+        rough_mps = _roughness_mps(fixes[max(state.first, state.step - _ROUGH_STEPS) :]) * math.sqrt(averaged)
+        wrong_share = rough_mps / max(step.speed_mps, _SLOWEST_MPS)
+        wrong_share *= 1.0 + (wrong_share / _LOST_SHARE) ** 2
+        row.speed_noise_mps = wrong_share * max(step.speed_mps, _SLOWEST_MPS)
         row.turn_noise_mps2 = math.hypot(step.turn_noise_mps2, wrong_share * step.turn_mps2)
         state.step, state.rows = state.step + 1, state.rows + 1
 
