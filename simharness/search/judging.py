@@ -19,6 +19,7 @@ from simharness.search.trials import Fault
 USUAL_DELAY_S = 20.0  # from the start of a turn or a slope, and from the end of a pattern
 _HIT = HIT_PERCENT / 100
 _GAP_S, _GAP_STEPS = 30.0, 20  # a silence longer than either is a gap
+_LEAST_SAMPLES = 4
 
 
 class Verdict(NamedTuple):
@@ -57,7 +58,7 @@ class Judge:
         if not scores["scored_s"]:
             return Verdict(scores, [], {})
         gaps = _gaps(flight)
-        true = [each for tier in tiers.values() for each in tier.true if _unseen(each.piece, gaps) < 0.5]
+        true = [each for tier in tiers.values() for each in tier.true if _was_seen(each.piece, flight, gaps)]
         found = [each for tier in tiers.values() for each in tier.found if _mostly_scored(each.piece)]
         wrong = [*_wrong("missed", "missed", true, gaps), *_wrong("false_alarm", "false_alarms", found, gaps)]
         wrong.sort(key=lambda fault: (fault.at_gap, tier_of(fault.label) != "pattern", fault.what != "missed"))
@@ -156,7 +157,14 @@ def _gaps(flight: Flight) -> list[tuple[float, float]]:
     return [(float(time_s[at]), float(time_s[at + 1])) for at in long]
 
 
+def _was_seen(piece: Piece, flight: Flight, gaps: Sequence[tuple[float, float]]) -> bool:
+    """No recognizer is blamed for what it could hardly see."""
+    time_s = flight.observations.get("time_s", np.empty(0))
+    samples = np.count_nonzero((time_s >= piece.segment.start_s) & (time_s <= piece.segment.end_s))
+    return bool(flight.frames) or (samples >= _LEAST_SAMPLES and _unseen(piece, gaps) < 0.5)
+
+
 def _unseen(piece: Piece, gaps: Sequence[tuple[float, float]]) -> float:
-    """The share of it that lies in gaps. No recognizer is blamed for what it mostly could not see."""
+    """The share of it that lies in gaps."""
     start_s, end_s = piece.segment.start_s, piece.segment.end_s
     return sum(max(0.0, min(end_s, last_s) - max(start_s, first_s)) for first_s, last_s in gaps) / (end_s - start_s)

@@ -19,6 +19,7 @@ _REFIT_GROWTH = 1.5
 _LEAST_FOR_SCALES = 24  # flights; from fewer, a value that matters is too often taken for one that does not
 _USUAL_SCALE = 0.4
 _OPTIMISM = 0.5  # standard deviations
+_SHUNNING, _SHUNNED = 3.0, 0.3  # how much a known failure puts off, and how far in the unit cube
 
 
 class Landscape:
@@ -32,21 +33,28 @@ class Landscape:
             self._fit_scales(trials)
         self._trials = trials = _thinned(trials, _MOST_KNOWN)
         self._points, self._heights = self._sample(trials)
+        self._failed = np.array([trial.failed for trial in trials])
         self._model = GaussianProcessRegressor(self._kernel, optimizer=None).fit(self._points, self._heights)
 
     def promise(self, shares: Sequence[Mapping[str, float]]) -> Floats:
-        mean, deviation = self._model.predict(points_of(shares, self._names), return_std=True)
-        return np.asarray(mean + _OPTIMISM * deviation)
+        """A failure that is known already is shunned, so that the search goes on to others."""
+        points = points_of(shares, self._names)
+        mean, deviation = self._model.predict(points, return_std=True)
+        known = cdist(self._scaled(points), self._scaled(self._points[self._failed])).min(axis=1, initial=np.inf)
+        return np.asarray(mean + _OPTIMISM * deviation - _SHUNNING * np.exp(-((known / _SHUNNED) ** 2)))
 
     def foothills(self) -> list[tuple[float, Trial]]:
         """Flights that passed, each with its worth as a start: high, and far from any higher one or any failure."""
-        scales = np.atleast_1d(self._kernel.k1.length_scale)
-        scaled = self._points * scales.min() / scales
-        failed = np.array([trial.failed for trial in self._trials])
+        scaled, failed = self._scaled(self._points), self._failed
         above = (self._heights[None, :] > self._heights[:, None]) | failed[None, :]
         apart = np.where(above, cdist(scaled, scaled), 1.0).min(axis=1)
         worth = apart * rankdata(self._heights, "min") / len(failed)
         return [(float(each), trial) for each, trial in zip(worth, self._trials, strict=True) if not trial.failed]
+
+    def _scaled(self, points: Floats) -> Floats:
+        """So that a distance counts only the values that matter."""
+        scales = np.atleast_1d(self._kernel.k1.length_scale)
+        return np.asarray(points * scales.min() / scales)
 
     def _sample(self, trials: Sequence[Trial]) -> tuple[Floats, Floats]:
         return points_of([trial.shares for trial in trials], self._names), self._standard(trials)

@@ -22,7 +22,7 @@ _FIRST_STEP = 0.15
 _PATIENCE = 2  # generations without a rise
 _MOST_GENERATIONS = 10
 _FRESH_SHARE = 0.3
-_ROUND_SHARE, _MOST_IN_A_ROUND = 0.1, 256  # of the flights so far: a long search keeps many workers busy
+_ROUND_SHARE, MOST_IN_A_ROUND = 0.1, 256  # of the flights so far: a long search keeps many workers busy
 _EDGE = 1e-6
 _LEAST_SPREAD = 1e-9
 
@@ -66,7 +66,7 @@ class Optimiser:
 
     def ask(self) -> list[Shares]:
         """A fresh draw is one that names no share."""
-        size = int(np.clip(_ROUND_SHARE * self._flown, _BROOD, _MOST_IN_A_ROUND))
+        size = int(np.clip(_ROUND_SHARE * self._flown, _BROOD, MOST_IN_A_ROUND))
         if len(self._valid) >= _FIRST_DRAWS:
             self._survey(max(1, int(size * (1 - _FRESH_SHARE)) // _BROOD))
         asked = [shares for climb in self._climbs for shares in climb.ask()]
@@ -85,8 +85,9 @@ class Optimiser:
 
     def _survey(self, climbs: int) -> None:
         """Start climbs until there are this many. The strains that vary take turns."""
+        passed = [trial for trial in self._valid if not trial.failed]
         for strain in self._valid[0].strains:
-            if np.ptp([trial.strains[strain] for trial in self._valid]) > _LEAST_SPREAD:
+            if np.ptp([trial.strains[strain] for trial in passed or self._valid]) > _LEAST_SPREAD:
                 self._landscapes.setdefault(strain, Landscape(strain)).learn(self._valid)
                 self._spent.setdefault(strain, 0)
         due = sorted(self._landscapes, key=self._spent.__getitem__)

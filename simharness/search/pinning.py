@@ -26,7 +26,7 @@ def pinned(plan: Plan, rounded: bool = False) -> dict[str, Any]:
 
 def as_yaml(data: Mapping[str, Any], *comments: str) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 120, False
+    yaml.width, yaml.representer.sort_base_mapping_type_on_output = 4096, False
     yaml.representer.ignore_aliases = lambda _: True
     yaml.indent(sequence=4, offset=2)
     yaml.dump(dict(data), text)

@@ -11,7 +11,7 @@ from simharness.jobs.workers import Workers
 from simharness.scenario.signals import signal_of
 from simharness.search.flying import Steered, try_point
 from simharness.search.judging import Judge
-from simharness.search.optimiser import Optimiser
+from simharness.search.optimiser import MOST_IN_A_ROUND, Optimiser
 from simharness.search.trials import Trial
 
 
@@ -29,6 +29,7 @@ def judge_for(recipe: Recipe, max_delay_s: float | None = None, strict: bool = F
 def search(recipe: Steered, judge: Judge, flights: int, pool: Workers, random: bool = False) -> Iterator[Trial]:
     """The flights as they finish. With `random` every one is a fresh draw."""
     work, optimiser, flown = partial(try_point, replace(recipe), judge), Optimiser(recipe.seed), 0
+    list(pool.each(abs, range(min(flights, MOST_IN_A_ROUND))))  # or only as many workers start as the first round needs
     while flown < flights:
         asked = [{}] * flights if random else optimiser.ask()[: flights - flown]
         trials = []

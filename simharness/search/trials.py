@@ -27,8 +27,9 @@ class Fault(NamedTuple):
     def kind(self) -> str:
         """In words, and the same for faults that are alike."""
         label, instead = self.label, self.instead
+        missed = "cut wrongly" if instead == label else f"taken for {instead}" if instead else "missed"
         words = {
-            "missed": f"{label} {'cut wrongly' if instead == label else f'taken for {instead}' if instead else 'missed'}",
+            "missed": f"{label} {missed}",
             "false_alarm": f"{label} split" if instead == label else f"false {label}" + (instead and f" in {instead}"),
             "late": f"{label} late".strip(),
             "expectation": f"{label} not as expected",
