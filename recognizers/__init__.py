@@ -1,4 +1,7 @@
-"""Maneuver recognizers: tracks in, segments out. The names here are all that a new one needs."""
+"""Maneuver recognizers: tracks in, segments out. The names here are all that a new one needs.
+
+PYTEST_DONT_REWRITE, for the same reason as in simharness.
+"""
 
 from recognizers.adapters import recognizer
 from recognizers.checker import check_recognizer

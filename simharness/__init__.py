@@ -1,6 +1,7 @@
 """Fly scenarios, record labelled flights, and test maneuver recognizers in closed loop.
 
-Names are imported when first used, so that the command line starts quickly.
+Names are imported when first used, so that the command line starts quickly. The next word keeps pytest from
+warning when this package was imported before its plugin: PYTEST_DONT_REWRITE
 """
 
 from importlib import import_module
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from simharness.datasets.dataset import open_dataset as open_dataset
+    from simharness.errors import AbsentError as AbsentError
     from simharness.errors import InputError as InputError
     from simharness.errors import RigError as RigError
     from simharness.exports import export as export
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from simharness.jobs.recognizing import recognize as recognize
     from simharness.jobs.running import fly as fly
     from simharness.jobs.running import run as run
+    from simharness.jobs.suite import run_suite as run_suite
     from simharness.jobs.training import train as train
     from simharness.recording.reading import open_recording as open_recording
     from simharness.scenario.schema import Scenario as Scenario
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     from simharness.scoring import score as score
 
 _HOMES = {
+    "AbsentError": "errors",
     "InputError": "errors",
     "RigError": "errors",
     "Scenario": "scenario.schema",
@@ -51,6 +55,7 @@ _HOMES = {
     "recognize": "jobs.recognizing",
     "recover": "jobs.checking",
     "run": "jobs.running",
+    "run_suite": "jobs.suite",
     "score": "scoring",
     "train": "jobs.training",
 }

@@ -22,6 +22,10 @@ class RigError(SimharnessError, RuntimeError):
     exit_status = 3
 
 
+class AbsentError(RigError):
+    """No simulator or hardware is there at all. One that answers and is not fit to fly is broken instead."""
+
+
 def suggestion(given: object, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or all of them when none is near."""
     names = {name.lower(): name for name in valid}
@@ -33,6 +37,7 @@ def describe_exception(error: BaseException) -> str:
     """One line that says what a user's code raised, and where."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
     in_their_code = len(frames) > 1 and not isinstance(error, ImportError | SyntaxError)
+    in_their_code = in_their_code and not type(error).__module__.startswith("recognizers.")  # those say where
     where = f" ({frames[-1].filename}:{frames[-1].lineno})" if in_their_code else ""
     return f"{type(error).__name__}: {error}{where}"
 

@@ -93,7 +93,7 @@ class Sortie:
             with blaming("The recognizer"):
                 self.stream = GuardedStream(self.recognizer, plan.vehicle.kind)
                 if self.backend.live:
-                    _warm_up(self.recognizer, plan)
+                    warm_up(self.recognizer, plan)
         if self._watch and self.backend.live:
             _warm_up_limits()
         with blaming("The backend"):
@@ -247,14 +247,14 @@ def _watch_over(plan: Plan, recognizer: Recognizer | None) -> "Watch | None":
 
 
 def _warm_up_limits() -> None:
-    """As `_warm_up` does for the recognizer."""
+    """As `warm_up` does for the recognizer."""
     made_up = {"limits": {"always": {"airspeed": {"max": "0 kt"}}}, "steps": [{"straight": {"duration": "20 s"}}]}
     sortie = Sortie(draw(load_scenario({"vehicle": "c172", **made_up})), Synthetic())
     sortie.start()
     sortie.advance(_WARM_UP_S, lambda _: None)
 
 
-def _warm_up(recognizer: Recognizer, plan: Plan) -> None:
+def warm_up(recognizer: Recognizer, plan: Plan) -> None:
     """First calls compile and load. They happen now, on a made-up flight, so that the real one does not wait."""
     if recognizer.frames:
         blank: dict[str, Any] = {"time_s": np.arange(10) / 30, "image": np.zeros((10, 480, 640, 3), np.uint8)}

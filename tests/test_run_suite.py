@@ -102,7 +102,7 @@ def stopping_at_seed_1(error):
     return Rig
 
 
-@pytest.mark.parametrize(("error", "outcome"), [(OSError("fuse"), "error"), (ConnectionRefusedError(), "skipped")])
+@pytest.mark.parametrize(("error", "outcome"), [(OSError("fuse"), "error"), (simharness.AbsentError("off"), "skipped")])
 def test_the_exit_status_is_the_worst(error, outcome):
     suite = run_suite("hard.yaml", seeds=[1, 2], backend=stopping_at_seed_1(error), junit="results.xml")
     assert (suite.exit_status, list(outcomes().values())) == (3, [outcome, "failure"])

@@ -13,7 +13,7 @@ from simharness.errors import InputError, RigError, blaming, suggestion
 from simharness.jobs import signalling
 from simharness.jobs.crew import crew
 from simharness.jobs.expectations import require_known_figures
-from simharness.loop import Sortie, _warm_up
+from simharness.loop import Sortie, warm_up
 from simharness.plugins import RECOGNIZERS, default_recognizer, load_recognizer
 from simharness.scenario.compiler import rehearse
 from simharness.scenario.plan import Branch, Plan
@@ -58,7 +58,7 @@ def prepare(
         if charge_compute and not chosen.live:
             # Compiling and loading are not charged. What fails here fails again in flight, where it is recorded.
             with suppress(RigError), blaming("The recognizer"):
-                _warm_up(Timed(loaded, charge_compute=0), plan)
+                warm_up(Timed(loaded, charge_compute=0), plan)
     sorties = [Sortie(plan, chosen, loaded, name, new_pilot)]
     return [*sorties, _partner(sorties[0], name)] if signals else sorties, seconds
 

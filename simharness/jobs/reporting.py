@@ -85,7 +85,7 @@ def command_line(scenario: "ScenarioLike", sortie: "Sortie", **given: Any) -> st
     setting = sortie.setting
     options = {"backend": setting.backend, "recognizer": setting.recognizer, "seed": str(setting.seed)}
     options |= {name.replace("_", "-"): value for name, value in given.items() if value is not None}
-    if not all(isinstance(word, str | Path | int) for word in (scenario, *options.values())):
+    if not all(isinstance(word, str | Path | int | float) for word in (scenario, *options.values())):
         return None
     return shlex.join(["simharness", "run", str(scenario), *(_flag(name, value) for name, value in options.items())])
 

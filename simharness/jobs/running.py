@@ -120,8 +120,7 @@ def run(
     try:
         with _blaming_the_disk():
             flights, stopped_by, folder = _record(sorties, source, Path(out) if out else None, overwrite, watchers)
-            words = {name: str(value) if isinstance(value, float) else value for name, value in asked.items()}
-            command = command_line(scenario, sortie, number=number or None, **words)
+            command = command_line(scenario, sortie, number=number or None, **asked)
             result = replace(_judge(sorties, flights, folder), command=command)
             write_report(result.report, run_report(sortie.plan, result, command))
         _raise_if_stopped(result, stopped_by)

@@ -1,12 +1,11 @@
 """A run as a test: passed, a failure, an error or skipped, and the words that say why."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simharness.errors import RigError, SimharnessError
+from simharness.errors import AbsentError, RigError, SimharnessError
 from simharness.jobs.junit import Case, Outcome
 from simharness.jobs.text import alerts_table, checks_table, limits_of, number, steps_table
 from simharness.jobs.timeline import timeline
@@ -16,12 +15,6 @@ from simharness.scoring import Scores
 
 if TYPE_CHECKING:
     from simharness.jobs.running import Run
-
-# What the backends say when nothing is there at all. A rig that answers and is not fit to fly is broken.
-_ABSENT = re.compile(
-    r"X-Plane does not answer at \S+\. |No X-Plane beacon|\S+ cannot be reached|No Crazyflie answers|No joystick"
-    r"|The backend failed\. (ConnectionRefusedError|TimeoutError)"
-)
 
 
 class StoppedRunError(RigError):
@@ -68,7 +61,7 @@ def trial_of(scenario: str, seed: int, seconds: float, ending: "Run | Simharness
     if isinstance(ending, StoppedRunError):
         run, outcome, status, message = ending.run, "error", ending.exit_status, str(ending.__cause__)
     elif isinstance(ending, SimharnessError):
-        outcome = "skipped" if isinstance(ending, RigError) and _ABSENT.match(str(ending)) else "error"
+        outcome = "skipped" if isinstance(ending, AbsentError) else "error"
         return Trial(scenario, seed, outcome, ending.exit_status, seconds, str(ending), str(ending))
     elif ending.passed:
         run, outcome, status, message = ending, "passed", 0, ""

@@ -38,7 +38,7 @@ class Task(NamedTuple):
         parts = [
             f"{key} {fields[key].show(value)}" for key in given if (value := getattr(self.maneuver, key)) is not None
         ]
-        return ", ".join(parts + ([f"until {self.until.recognized}"] if self.until else []))
+        return ", ".join(parts + ([f"until {self.until.describe()}"] if self.until else []))
 
 
 class Branch(NamedTuple):

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from simharness.errors import InputError, RigError, needs_extra
+from simharness.errors import AbsentError, InputError, RigError, needs_extra
 
 POLL_S = 0.05
 ADDRESS_ADVICE = (
@@ -64,7 +64,7 @@ class Connection:
             if self.problem or (overdue and not self._packets):
                 cause = f" ({self.problem})" if self.problem else ""
                 advice = "Is it switched on, in range, and free of other programs?"
-                raise RigError(f"No Crazyflie answers at {self.address}{cause}. {advice}")
+                raise AbsentError(f"No Crazyflie answers at {self.address}{cause}. {advice}")
             if overdue:
                 raise RigError(f"The Crazyflie at {self.address} did not finish {what}. Switch it off and on.")
 

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from simharness.backends.stick.mapping import Device, Mapping, load_mapping
-from simharness.errors import InputError, RigError, needs_extra
+from simharness.errors import AbsentError, InputError, RigError, needs_extra
 
 
 def started_pygame() -> Any:
@@ -40,7 +40,7 @@ class Sticks:
             elif not device.optional:
                 named = f" named '{device.name}'" if device.name else ""
                 advice = f"These are: {', '.join(names)}. Name one in --stick." if names else "Plug one in."
-                raise RigError(f"No joystick{named} is connected. {advice}")
+                raise AbsentError(f"No joystick{named} is connected. {advice}")
 
     def read(self) -> dict[str, float]:
         """Axes from -1 to 1 by their names, and 1 for each button that is down, as `NAME_button`."""

@@ -9,7 +9,7 @@ from simharness.backends.xplane import web
 from simharness.backends.xplane.link import Link
 from simharness.backends.xplane.native import NativeLink
 from simharness.backends.xplane.xpc import XpcLink
-from simharness.errors import InputError, RigError, suggestion
+from simharness.errors import AbsentError, InputError, RigError, suggestion
 
 TRANSPORTS: dict[str, type[Link]] = {"udp": NativeLink, "xpc": XpcLink}
 DISCOVER = "discover"
@@ -62,7 +62,7 @@ def discovered(address: Address, listener: socket.socket | None = None) -> Addre
                 header, _, _, application, _, role, port = _BEACON.unpack_from(datagram)
                 if (header, application, role) == (b"BECN", _XPLANE, _MASTER):
                     return address._replace(host=host, port=port if address.transport == "udp" else address.port)
-    raise RigError(f"No X-Plane beacon was heard in {_DISCOVERY_S:.0f} s. {NativeLink.ADVICE}")
+    raise AbsentError(f"No X-Plane beacon was heard in {_DISCOVERY_S:.0f} s. {NativeLink.ADVICE}")
 
 
 def _join_beacon_group() -> socket.socket:

@@ -13,7 +13,7 @@ from simharness.backends.xplane.address import DISCOVER, TRANSPORTS, Address, di
 from simharness.backends.xplane.datarefs import STREAMED, Frame
 from simharness.backends.xplane.link import Fix
 from simharness.backends.xplane.web import WebApi
-from simharness.errors import RigError
+from simharness.errors import AbsentError, RigError
 from simharness.vehicles.state import STATE, States
 
 POLL_S = 0.02
@@ -49,8 +49,8 @@ class Cockpit:
         raise self.silence()
 
     def silence(self) -> RigError:
-        web = ", although its Web API does" if self.web else ""
-        return RigError(f"X-Plane does not answer at {self.address}{web}. {self.link.ADVICE}")
+        web, error = (", although its Web API does", RigError) if self.web else ("", AbsentError)
+        return error(f"X-Plane does not answer at {self.address}{web}. {self.link.ADVICE}")
 
     def wait(
         self, condition: Callable[[Frame], object], seconds: float, meanwhile: Callable[[], object] | None = None

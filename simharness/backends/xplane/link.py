@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from simharness.backends.xplane.datarefs import Frame
-from simharness.errors import InputError, RigError
+from simharness.errors import AbsentError, InputError
 
 # A sequence is written to an array from its first element on.
 Values: TypeAlias = Mapping[str, float | Sequence[float]]
@@ -72,7 +72,7 @@ class Link(ABC):
             try:
                 probe.connect(self.address)  # sends nothing
             except OSError as error:
-                raise RigError(f"{self.address[0]} cannot be reached: {error.strerror}.") from None
+                raise AbsentError(f"{self.address[0]} cannot be reached: {error.strerror}.") from None
             interface = probe.getsockname()[0]
         opened = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:

@@ -55,7 +55,11 @@ class Recipe:
 
     def sorties(self, plan: Plan) -> tuple[list[Sortie], float]:
         """A recognizer runs only if one is named, or if the flight depends on it."""
-        listens = signal_of(plan) or any(isinstance(step, Branch) or step.until for step in plan.walk())
+        listens = (
+            plan.scenario.limits
+            or signal_of(plan)
+            or any(isinstance(step, Branch) or step.until for step in plan.walk())
+        )
         filmed = self.video or self.camera is not None
         return prepare(plan, self.backend, self.recognizer or (USUAL if listens else None), filmed, **self.options)
 

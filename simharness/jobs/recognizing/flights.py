@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizers.contract import Announcement, Finding, Recognizer, Track, fold
-from recognizers.guard import GuardedStream, declared_labels, guarded_hindsight
+from recognizers.guard import GuardedStream, declared_labels, guarded_findings, guarded_hindsight
 from recognizers.thresholds import KINDS, QUADROTOR
 from recognizers.vocabulary import Segment
 from simharness.errors import InputError, blaming
@@ -75,10 +75,10 @@ def offline(view: FlightView) -> FlightView:
 
 
 def findings_in(recognizer: Recognizer, view: FlightView) -> list[Finding]:
-    if recognizer.frames or not hasattr(recognizer, "findings"):  # one need not derive from Recognizer
+    if recognizer.frames:
         return []
     with blaming("The recognizer"):
-        findings = list(recognizer.findings(_seen(view), view.kind))
+        findings = guarded_findings(recognizer, _seen(view), view.kind)
         json.dumps(list(map(plain, findings)), allow_nan=False)  # what cannot be shown fails here, under its name
     return findings
 
