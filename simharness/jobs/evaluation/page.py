@@ -8,6 +8,7 @@ from recognizers.vocabulary import TIERS, tier_of
 from simharness.errors import InputError
 from simharness.jobs.card.sheet import masthead, note, require_ours, row, section, sheet, signature
 from simharness.jobs.evaluation import wording
+from simharness.jobs.evaluation.counts import LOWER_IS_BETTER
 from simharness.jobs.evaluation.results import BadFlight, Evaluation, Figures, Group, Result
 from simharness.report.markup import Html, chip, counted, table, tag, tile
 from simharness.report.score_tables import confusion_table
@@ -75,7 +76,7 @@ def _cell(result: Figures, figure: str) -> Html:
     if not (difference := result.differences.get(figure)) or difference["value"] is None:
         return cell
     low, high = difference["low"] or 0.0, difference["high"] or 0.0
-    verdict = "" if low <= 0 <= high else "better" if (high < 0) == (figure in wording.LOWER_IS_BETTER) else "worse"
+    verdict = "" if low <= 0 <= high else "better" if (high < 0) == (figure in LOWER_IS_BETTER) else "worse"
     value, interval = wording.written(figure, difference, signed=True)
     return Html(cell + tag("span", value, tag("small", interval), class_=f"estimate change {verdict}"))
 

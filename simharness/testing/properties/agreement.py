@@ -29,8 +29,9 @@ def differences(
     times_s = np.arange(*flight.span_s, edge_s / _POINTS_IN_AN_EDGE)
     for tier in tiers:
         true, one, other = (_labels_at(times_s, each, tier) for each in (flight.labels, *answers))
-        for label, run in groupby(range(len(times_s)), true.__getitem__):
-            points = list(run)
+        if tier == "pattern":
+            one, other = _without_overhang(one, true), _without_overhang(other, true)
+        for label, points in _runs(true):
             core = points[_POINTS_IN_AN_EDGE:-_POINTS_IN_AN_EDGE]
             if blind_s:
                 core = [at for at in core if not blind_s[0] - edge_s <= times_s[at] <= blind_s[1] + edge_s]
@@ -42,6 +43,20 @@ def differences(
                 where = f"from {times_s[points[0]]:.0f} to {times_s[points[-1]]:.0f} s"
                 flown = "no pattern" if label == _NOTHING else label
                 yield f"{where}, where {flown} is flown, {was} becomes {now} ({share:.0%} of the time differs)"
+
+
+def _runs(labels: Sequence[str]) -> list[tuple[str, list[int]]]:
+    return [(label, list(run)) for label, run in groupby(range(len(labels)), labels.__getitem__)]
+
+
+def _without_overhang(answers: Sequence[str], true: Sequence[str]) -> list[str]:
+    """Where a pattern's first and last legs end in straight flight is anyone's guess."""
+    trimmed = list(answers)
+    for _, points in _runs(answers):
+        outside = [at for at in points if true[at] == _NOTHING]
+        for at in outside if len(outside) < len(points) / 2 else ():
+            trimmed[at] = _NOTHING
+    return trimmed
 
 
 def _is_clear(label: str, tier: str) -> bool:

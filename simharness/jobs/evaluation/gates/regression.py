@@ -104,11 +104,13 @@ class Regression:
         if _kind(name) != "f1" or new > 0 or old == 0:
             return False
         label = name.removesuffix(".f1")
-        hits, flown = (
-            sum(entry.modes[mode].flights[flight].classes.get(label, ClassCounts())[column] for flight in flights)
-            for entry, flights, column in ((self._old, self._before, 0), (self._new, self._now, 1))
-        )
+        hits = sum(each.hits for each in _of_class(self._old.modes[mode], self._before, label))
+        flown = sum(each.flown for each in _of_class(self._new.modes[mode], self._now, label))
         return name == "f1" or bool(old >= _LOST_F1 and min(hits, flown) >= _LOST_HITS)
+
+
+def _of_class(record: Record, flights: Sequence[str], label: str) -> list[ClassCounts]:
+    return [record.flights[flight].classes.get(label, ClassCounts()) for flight in flights]
 
 
 def _kind(name: str) -> str:
