@@ -80,12 +80,12 @@ def _first_lowest(marks: list[Mark]) -> Mark:
     return next(mark for mark in marks if mark.altitude_m < lowest_m + 5.0)  # a runway is not quite level
 
 
-def airborne_lap(legs: list[Leg], heights: list[Mark], landed: bool) -> Pattern | None:
+def airborne_lap(legs: list[Leg], heights: list[Mark], landed: bool, finished: bool = True) -> Pattern | None:
     """A racetrack or a rectangle, from the start of a turn back to that place. `landed` is where the legs end."""
     for index in _lap_starts(legs, _LAP_DEG):
         lap = legs[index:]
         if lap[0].side and lap[0].side != -lap[-1].side and max(leg.turn_deg for leg in lap) < 300.0 and len(lap) >= 3:
-            found = _closed_lap(lap)
+            found = _closed_lap(lap) or (None if finished else _closing_rectangle(lap))
             if found and landed and found.label != "orbit" and legs[-1].end.time_s - found.end_s < found.patience_s / 2:
                 return found._replace(label="circuit", end_s=legs[-1].end.time_s)  # joined from overhead
             if found and not rises_and_falls(lap, heights, found.end_s):
@@ -99,6 +99,21 @@ def rises_and_falls(lap: list[Leg], heights: list[Mark], end_s: float) -> bool:
     ends_m = altitudes_m[0], altitudes_m[-1]
     beyond_m = max(max(altitudes_m) - max(ends_m), min(ends_m) - min(altitudes_m))
     return beyond_m > _clear_height_m(lap[-1].end.distance_m - lap[0].start.distance_m)
+
+
+def _closing_rectangle(lap: list[Leg]) -> Pattern | None:
+    """Four corners, and a side in progress that leads back to the first. If that side stops short, it is withdrawn."""
+    last, lines = lap[-1], [leg for leg in lap[:-1] if not leg.side]
+    ahead_m = last.locate(lap[0].start.place_m).real
+    if last.side or len(lines) != 3 or not last.length_m < ahead_m < 1.2 * lines[1].length_m:
+        return None
+    there = last.end._replace(
+        time_s=last.start.time_s + last.seconds * ahead_m / last.length_m,
+        place_m=last.start.place_m + last.direction * ahead_m,
+        distance_m=last.start.distance_m + ahead_m,
+    )
+    found = _closed_lap([*lap[:-1], Leg(0, last.start, there)])
+    return found if found and found.label == "circuit" else None
 
 
 def _closed_lap(lap: list[Leg]) -> Pattern | None:

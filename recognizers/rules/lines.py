@@ -45,8 +45,8 @@ def drop(outbound: Leg, turn: Leg, inbound: Leg, limits_deg: tuple[float, float]
     # The legs may run on far beyond the drop itself, which begins and ends where they meet.
     start_s, end_s = outbound.time_at(crossing_m), inbound.time_at(inbound.length_m / closed)
     sureness = confidence(margin_deg / 10.0, (closed - 0.6) / 0.3)
-    waiting_s = 2.0 * (end_s - start_s)  # it may yet turn out to be part of a survey
-    return Pattern("teardrop", start_s, end_s, sureness, 0.5 * (turn.start.time_s - start_s), waiting_s)
+    # It may yet turn out to be the first two lines of a survey, whose others are as long.
+    return Pattern("teardrop", start_s, end_s, sureness, 1.5 * outbound.seconds, 2.0 * (end_s - start_s))
 
 
 def survey(legs: list[Leg]) -> Pattern | None:

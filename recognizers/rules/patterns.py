@@ -59,7 +59,7 @@ class Patterns:
         if legs and legs[-1].end.time_s < run.start.time_s:
             legs.clear()
         append_leg(legs, run.side - WITHIN, run.start, run.end)
-        lap = runway_circuit(legs, heights) or airborne_lap(legs, heights, run.landed)
+        lap = runway_circuit(legs, heights) or airborne_lap(legs, heights, run.landed, finished)
         for shape in (lap, teardrop(legs), turn_pattern(legs, finished) if legs[-1].side else survey(legs)):
             if shape:
                 found = self._with(found, shape)
