@@ -17,6 +17,7 @@ from recognizers.sequence.cells import CELL_FEATURES, NO_ALTITUDE
 from recognizers.sequence.description import Steps, Stretch
 from recognizers.sequence.network import Network, Weights
 from recognizers.sequence.pieces import PIECE_FEATURES
+from recognizers.thresholds import THRESHOLDS
 
 # Each scale has a network of states, which reads cells, and one of patterns, which reads pieces.
 TIERS_OF = {"states": ("vertical", "lateral"), "patterns": ("pattern",)}
@@ -54,10 +55,19 @@ def _decoding(tier: str, facts: Mapping[str, Any]) -> Decoding:
     return Decoding(tier, tuple(map(str, facts["labels"])), least, cost, (odds, length, base))
 
 
+def _sustained(part: Part, kind: str | None) -> Part:
+    """By definition a state lasts some seconds, and an airliner's longest. An aeroplane's step is one second."""
+    if not (limits := THRESHOLDS.get(kind or "")):
+        return part
+    least = {"vertical": round(limits.vertical_sustain_s), "lateral": round(limits.lateral_sustain_s)}
+    decodings = (each._replace(least_steps=max(each.least_steps, least.get(each.tier, 0))) for each in part.decodings)
+    return part._replace(decodings=tuple(decodings))
+
+
 class Reading:
     def __init__(self, parts: tuple[Part, Part], first: Records, kind: str | None, scale: Scale) -> None:
         self.stretch = Stretch(first, kind, scale)
-        self._readers = [_Reader(part, self.stretch, scale) for part in parts]
+        self._readers = [_Reader(_sustained(part, kind), self.stretch, scale) for part in parts]
 
     def extend(self, fixes: Records, instruments: Floats, eager: bool) -> list[Belief]:
         """The beliefs that have changed enough to tell."""
@@ -113,6 +123,8 @@ class _Tier:
         self.decoding, self._stretch, self._second_s = decoding, stretch, scale.second_s
         self._settled, self._last_runs = no_run(stretch.start_s), b""
         self._told_s = self.from_s = stretch.start_s
+        # The decoder lets a first run be of any length. A state that is over before this belongs to the next one.
+        self._opening_s = stretch.start_s + (0 if decoding.tier == "pattern" or scale.indoors else decoding.least_steps)
 
     def read(self, scores: Any, ends_s: Floats, settle: int, mode: tuple[bool, bool, bool]) -> list[Belief]:
         (eager, ending, must_tell), decoding, settled = mode, self.decoding, self._settled
@@ -128,11 +140,15 @@ class _Tier:
                 return []
         if ending or decoding.tier != "pattern":
             runs[-1, END_S] = now_s
-        runs[0, START_S] = max(runs[0, START_S], self.from_s)
+        if len(runs) > 1 and runs[0, CLASS] > 0 and runs[0, END_S] < self._opening_s:
+            runs = runs[1:]
+        runs[0, START_S] = self.from_s if runs[0, START_S] < self._opening_s else max(runs[0, START_S], self.from_s)
         spans = self._spans(runs.tolist(), ending)
         # Where the settled run has no label or was cut, what lies before need not be looked at again.
         cuts_s = [start_s for start_s, _ in self._stretch.flying if start_s <= settled[END_S]]
-        self.from_s = max(self.from_s, settled[START_S if settled[CLASS] > 0 else END_S], *cuts_s)
+        settled_s = settled[START_S if settled[CLASS] > 0 else END_S]
+        is_opening = settled[CLASS] > 0 and settled_s < self._opening_s
+        self.from_s = max(self.from_s, -math.inf if is_opening else settled_s, *cuts_s)
         self._told_s = now_s
         return [Belief(decoding.tier, spans, math.inf if ending else self.from_s * self._second_s)]
 

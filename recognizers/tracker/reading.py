@@ -12,6 +12,7 @@ _LEAST_SHARE = 0.04  # and of the picture's width
 _FOCAL_SHARE = 0.87  # of the picture's width, for a usual lens
 _CLEAR = 3.0  # the likeness from which a blob's width is the vehicle's
 _LEAST_LIKENESS = 1.0  # for a third of a span, or it is someone's head or foot
+_PLAIN = 1.5  # the likeness from which a blob of any width counts, since speed smears a vehicle and thins it
 MEMORY_S = 45.0
 
 
@@ -46,7 +47,8 @@ class Reading:
             self._read.popleft().before = None  # or an hour's trail would stay in memory
         if sighting.score < 1.0 and sighting.likeness < _LEAST_LIKENESS:  # what a trail picked up before the vehicle
             return []
-        if not 0.6 < sighting.blob_width / sighting.width < 1.45:  # a part of it, or merged with something else
+        is_whole = 0.6 < sighting.blob_width / sighting.width < 1.45  # not a part of it, nor merged with something else
+        if not is_whole and sighting.likeness < _PLAIN:
             return []
         if sighting.likeness > _CLEAR:
             self._widths.append(sighting.blob_width)
