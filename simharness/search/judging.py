@@ -161,7 +161,7 @@ def _was_seen(piece: Piece, flight: Flight, gaps: Sequence[tuple[float, float]])
     """No recognizer is blamed for what it could hardly see."""
     time_s = flight.observations.get("time_s", np.empty(0))
     samples = np.count_nonzero((time_s >= piece.segment.start_s) & (time_s <= piece.segment.end_s))
-    return bool(flight.frames) or (samples >= _LEAST_SAMPLES and _unseen(piece, gaps) < 0.5)
+    return bool(flight.frames or (samples >= _LEAST_SAMPLES and _unseen(piece, gaps) < 0.5))
 
 
 def _unseen(piece: Piece, gaps: Sequence[tuple[float, float]]) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from statistics import fmean
 
 from simharness.jobs.card.parameters import Parameters
 from simharness.jobs.card.sheet import masthead, note, row, section, sheet
@@ -99,5 +100,16 @@ class _Plots:
         frame = "display:block;height:auto;background:var(--wash)"
         chart = tag("svg", *dots, viewBox=f"-3 -3 206 {height + 6}", style=frame, role="img")
         upwards = f" against {up}, upwards: {' to '.join(self._ranges.ends(up, shown))}" if up else ""
-        ends = tag("div", *(tag("span", end) for end in self._ranges.ends(across, shown)), class_="ends")
-        return tag("figure", tag("figcaption", tag("b", across), upwards), chart, ends)
+        return tag("figure", tag("figcaption", tag("b", across), upwards), chart, self._axis(across, shown))
+
+    def _axis(self, name: str, shown: Sequence[Trial]) -> Html:
+        """Each label stands under its own dots, since the options of a choice need not be equally likely."""
+        ends = self._ranges.ends(name, shown)
+        places = [min(each.shares[name] for each in shown), max(each.shares[name] for each in shown)]
+        if isinstance(shown[0].draws[name], str):
+            places = [fmean(each.shares[name] for each in shown if each.draws[name] == end) for end in ends]
+        labels = (
+            tag("span", end, style=f"position:absolute;white-space:nowrap;left:{at:.0%};translate:-{at:.0%}")
+            for end, at in zip(ends, places, strict=False)
+        )
+        return tag("div", *labels, class_="ends", style="position:relative;height:2em")

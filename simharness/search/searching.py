@@ -1,6 +1,7 @@
 """Fly what the optimiser asks for, round by round."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +14,13 @@ from simharness.search.flying import Steered, try_point
 from simharness.search.judging import Judge
 from simharness.search.optimiser import MOST_IN_A_ROUND, Optimiser
 from simharness.search.trials import Trial
+
+
+class SearchWorkers(Workers):
+    """Starts enough for the largest round, since the first is the smallest."""
+
+    def _spawn(self, pieces: int) -> Executor | None:
+        return super()._spawn(MOST_IN_A_ROUND)
 
 
 def judge_for(recipe: Recipe, max_delay_s: float | None = None, strict: bool = False) -> Judge:
@@ -29,7 +37,6 @@ def judge_for(recipe: Recipe, max_delay_s: float | None = None, strict: bool = F
 def search(recipe: Steered, judge: Judge, flights: int, pool: Workers, random: bool = False) -> Iterator[Trial]:
     """The flights as they finish. With `random` every one is a fresh draw."""
     work, optimiser, flown = partial(try_point, replace(recipe), judge), Optimiser(recipe.seed), 0
-    list(pool.each(abs, range(min(flights, MOST_IN_A_ROUND))))  # or only as many workers start as the first round needs
     while flown < flights:
         asked = [{}] * flights if random else optimiser.ask()[: flights - flown]
         trials = []
