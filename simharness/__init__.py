@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from simharness.scenario.schema import Scenario as Scenario
     from simharness.scenario.schema import load_scenario as load_scenario
     from simharness.scoring import score as score
+    from simharness.search import falsify as falsify
 
 _HOMES = {
     "AbsentError": "errors",
@@ -45,6 +46,7 @@ _HOMES = {
     "fly": "jobs.running",
     "evaluate": "jobs.evaluation",
     "export": "exports",
+    "falsify": "search",
     "import_logs": "jobs.importing",
     "import_videos": "jobs.importing",
     "write_card": "jobs.card",

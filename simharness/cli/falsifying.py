@@ -1,13 +1,12 @@
 """The command that searches for a recognizer's failures."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import simharness
 from simharness.cli import printing
 from simharness.cli.answering import answer, working
 from simharness.cli.options import Cluster, Json, Recognizer, Workers
@@ -41,18 +40,8 @@ def falsify(
     """Search a scenario's distributions for flights that are recognized wrongly or late. Exits 1 if it finds any."""
     options = dict(locals())
     del options["as_json"]
-    bars: dict[str, Callable[[float, float], None]] = {}
-
-    def progress(stage: str, done: float, total: float) -> None:
-        if stage not in bars:
-            shown.close()
-            bars[stage] = shown.enter_context(printing.progress_bar(stage))
-        bars[stage](done, total)
-
-    with working(as_json), ExitStack() as shown:
-        from simharness import search
-
-        found = search.falsify(**options, progress=progress)
+    with working(as_json), printing.stage_bars() as progress:
+        found = simharness.falsify(**options, progress=progress)
     answer(asdict(found) if as_json else _summary(found))
     raise typer.Exit(0 if found.passed else 1)
 

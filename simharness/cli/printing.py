@@ -26,6 +26,21 @@ _OUTCOMES = {"passed": "passed", "failure": "failed", "error": "broken", "skippe
 
 
 @contextmanager
+def stage_bars() -> Iterator[Callable[[str, float, float], None]]:
+    """A `progress_bar` for each stage in turn."""
+    bars: dict[str, Callable[[float, float], None]] = {}
+    with ExitStack() as shown:
+
+        def update(stage: str, done: float, total: float) -> None:
+            if stage not in bars:
+                shown.close()
+                bars[stage] = shown.enter_context(progress_bar(stage))
+            bars[stage](done, total)
+
+        yield update
+
+
+@contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float, float], None]]:
     """A bar on a terminal, and a line now and then in a log."""
     due_s = time.monotonic() + _QUIET_S

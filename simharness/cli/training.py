@@ -1,8 +1,7 @@
 """The command that trains a recognizer."""
 
-from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -30,15 +29,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train or adapt a recognizer. Run again, it goes on where it was stopped."""
-    with working(as_json), ExitStack() as bar:
-        shown: dict[str, Any] = {}
-
-        def progress(stage: str, done: float, total: float) -> None:
-            if stage not in shown:
-                bar.close()
-                shown[stage] = bar.enter_context(printing.progress_bar(stage))
-            shown[stage](done, total)
-
+    with working(as_json), printing.stage_bars() as progress:
         trained = simharness.train(
             recognizer,
             *datasets or (),

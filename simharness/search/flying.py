@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from simharness.errors import InputError
-from simharness.jobs.generation.flying import _flights
+from simharness.jobs.generation.flying import flights_of
 from simharness.jobs.generation.recipe import Recipe
 from simharness.labels.sight import as_filmed
 from simharness.recording import layout
@@ -43,7 +43,7 @@ def try_point(recipe: Steered, judge: Judge, point: tuple[int, Mapping[str, floa
 
 def try_plan(recipe: Recipe, judge: Judge, plan: Plan, number: int = 0) -> tuple[Trial, Scores | None]:
     with tempfile.TemporaryDirectory() as scratch:
-        (flight,) = _flights(recipe, plan, RecordingWriter(Path(scratch)), layout.shard_name(0))
+        (flight,) = flights_of(recipe, plan, RecordingWriter(Path(scratch)), layout.shard_name(0))
         by_sight = judge.by_sight and flight.frames
         truth = as_filmed(flight.labels, video_of(Path(scratch), flight.frames)) if by_sight else flight.labels
     trial = Trial(number, plan.shares, plan.draws)

@@ -30,7 +30,7 @@ def fly_batch(recipe: Recipe, batch: Batch, place: str) -> int:
         raise RigError(f"A worker cannot see {place}. Write to a folder or a store that all workers share.")
     with tempfile.TemporaryDirectory() as scratch:
         studio = RecordingWriter(Path(scratch))
-        flights = [each for plan in plans_of(recipe, batch) for each in _flights(recipe, plan, studio, batch.shard)]
+        flights = [each for plan in plans_of(recipe, batch) for each in flights_of(recipe, plan, studio, batch.shard)]
         for flight in flights if batch.takes else ():
             reject_bad_takes(flight, studio.folder)
         names = [flight.name for flight in flights]
@@ -44,7 +44,7 @@ def plans_of(recipe: Recipe, batch: Batch) -> Iterator[Plan]:
     return balanced_plans(recipe, batch.numbers) if recipe.balance else map(recipe.plan, batch.numbers)
 
 
-def _flights(recipe: Recipe, plan: Plan, studio: RecordingWriter, shard: str) -> list[Flight]:
+def flights_of(recipe: Recipe, plan: Plan, studio: RecordingWriter, shard: str) -> list[Flight]:
     """A draw that cannot be flown, or that fails on the way, is kept with its reason."""
     stopped_by = None
     with ExitStack() as stack:
