@@ -84,7 +84,7 @@ class TierTally:
         for index, piece in enumerate(found):
             tally = self.classes[piece.label]
             partner, percent = partners.get(index, (None, 0.0))
-            excused = piece.seconds < 0.5 * (piece.segment.end_s - piece.segment.start_s)
+            excused = piece.seconds < 0.5 * (piece.segment.end_s - piece.segment.start_s) - ROUNDING_S
             for needed in OVERLAPS_PERCENT:
                 if percent >= needed:
                     tally.hits[needed] += 1
