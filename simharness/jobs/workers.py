@@ -20,14 +20,17 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_
 
 
 class Workers:
-    """They start when there is first enough work for them, and end on leaving."""
+    """They start when there is first enough work for them, and end on leaving.
 
-    def __init__(self, count: int | None = None, cluster: str | None = None) -> None:
+    No more start than that work has pieces, unless `most_pieces` says that larger work will follow.
+    """
+
+    def __init__(self, count: int | None = None, cluster: str | None = None, most_pieces: int = 0) -> None:
         if count is not None and cluster is not None:
             raise InputError("Give --workers or --cluster, not both.")
         if count is not None and count < 1:
             raise InputError(f"--workers must be 1 or more, not {count}.")
-        self._count, self._cluster = count, cluster
+        self._count, self._cluster, self._most_pieces = count, cluster, most_pieces
         self._executor: Executor | None = None
         self._exits = ExitStack()
 
@@ -42,7 +45,7 @@ class Workers:
     def each(self, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
         """The results, in the order that they are finished."""
         if not self._executor and len(pieces) > 1 and self._count != 1:
-            self._executor = self._spawn(len(pieces))
+            self._executor = self._spawn(max(len(pieces), self._most_pieces))
         if not self._executor:
             yield from map(work, pieces)
             return

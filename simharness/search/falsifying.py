@@ -12,16 +12,18 @@ from simharness.backends.contract import Backend
 from simharness.errors import InputError, RigError
 from simharness.jobs.generation.recipe import for_backend
 from simharness.jobs.preflight import USUAL, RecognizerLike, ScenarioLike, scenario_with
+from simharness.jobs.workers import Workers
 from simharness.plugins import BACKENDS, RECOGNIZERS
 from simharness.recording.writing import RecordingWriter
 from simharness.scenario.plan import draw
 from simharness.search import shrinking, storing
 from simharness.search.flying import MOST_FLIGHTS, Steered
 from simharness.search.grouping import grouped
+from simharness.search.optimiser import MOST_IN_A_ROUND
 from simharness.search.page import Ranges, page_of
 from simharness.search.pinning import as_yaml
 from simharness.search.results import PAGE, Failure, Falsification, Group
-from simharness.search.searching import SearchWorkers, judge_for, search
+from simharness.search.searching import judge_for, search
 from simharness.search.trials import Trial, common_names
 
 _ALL_CRASHED = 8  # flights, after which the fault is taken to be the rig's
@@ -63,7 +65,7 @@ def falsify(
     shrunk: dict[int, shrinking.Data] = {}
     spent, interruption = 0, None
     try:
-        with SearchWorkers(workers, cluster) as pool, RecordingWriter(folder) as writer:
+        with Workers(workers, cluster, MOST_IN_A_ROUND) as pool, RecordingWriter(folder) as writer:
             try:
                 for trial in search(recipe, judge, int(flights), pool, random):
                     trials.append(trial)

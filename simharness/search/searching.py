@@ -1,7 +1,6 @@
 """Fly what the optimiser asks for, round by round."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
@@ -12,15 +11,8 @@ from simharness.jobs.workers import Workers
 from simharness.scenario.signals import signal_of
 from simharness.search.flying import Steered, try_point
 from simharness.search.judging import Judge
-from simharness.search.optimiser import MOST_IN_A_ROUND, Optimiser
+from simharness.search.optimiser import Optimiser
 from simharness.search.trials import Trial
-
-
-class SearchWorkers(Workers):
-    """Starts enough for the largest round, since the first is the smallest."""
-
-    def _spawn(self, pieces: int) -> Executor | None:
-        return super()._spawn(MOST_IN_A_ROUND)
 
 
 def judge_for(recipe: Recipe, max_delay_s: float | None = None, strict: bool = False) -> Judge:
